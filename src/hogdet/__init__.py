@@ -1,0 +1,59 @@
+"""Train an object detector from a handful of images, and run it in real time on a CPU."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from hogdet.datasets import Dataset
+    from hogdet.detections import Detections
+    from hogdet.detector import Detector, load, train
+    from hogdet.errors import HogdetError
+    from hogdet.features.circular import CircularHOG
+    from hogdet.features.fhog import FHOG
+    from hogdet.features.hog import HOG
+    from hogdet.features.hsc import HSC
+    from hogdet.features.integral import IntegralHOG
+    from hogdet.training.recipe import Recipe
+
+__all__ = [
+    "FHOG",
+    "HOG",
+    "HSC",
+    "CircularHOG",
+    "Dataset",
+    "Detections",
+    "Detector",
+    "HogdetError",
+    "IntegralHOG",
+    "Recipe",
+    "load",
+    "train",
+]
+
+# Loaded on first use, so that `hogdet --help` does not wait for Numba.
+_HOMES = {
+    "CircularHOG": "features.circular",
+    "Dataset": "datasets",
+    "Detections": "detections",
+    "Detector": "detector",
+    "FHOG": "features.fhog",
+    "HOG": "features.hog",
+    "HSC": "features.hsc",
+    "HogdetError": "errors",
+    "IntegralHOG": "features.integral",
+    "Recipe": "training.recipe",
+    "load": "detector",
+    "train": "detector",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name in _HOMES:
+        return getattr(import_module(f"hogdet.{_HOMES[name]}"), name)
+    if name in ("opencv", "skimage", "plots"):
+        return import_module(f"hogdet.{name}")
+    raise AttributeError(f"module 'hogdet' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__
