@@ -1,0 +1,13 @@
+"""Detections and truth in, figures out. Nothing here knows how the detections were made."""
+
+from hogdet.evaluation.classes import ClassEvaluation
+from hogdet.evaluation.crops import CropEvaluation, evaluate_crops
+from hogdet.evaluation.scenes import Evaluation, evaluate_detections
+
+__all__ = [
+    "ClassEvaluation",
+    "CropEvaluation",
+    "Evaluation",
+    "evaluate_crops",
+    "evaluate_detections",
+]
