@@ -1,10 +1,20 @@
 """Labelled images, in the one form that every label format is read into."""
 
-from dataclasses import dataclass
+import os
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
 
 from hogdet.arrays import Boxes, Flags, Ints, Pixels
-from hogdet.media.images import read_image
+from hogdet.datasets.drafts import DEFAULT_CLASS, Draft, Label, Notes
+from hogdet.datasets.repair import Frame, repair
+from hogdet.errors import HogdetError
+from hogdet.media.images import Header, ImageSource, Orientation, read_header, read_image
 
 
 @dataclass(frozen=True, eq=False)
@@ -12,7 +22,7 @@ class LabelledImage:
     """One image and its objects. No boxes means background."""
 
     name: str
-    source: Path | Pixels
+    source: Path | Pixels = field(repr=False)
     size: tuple[int, int]
     """Width and height of the upright image."""
     boxes: Boxes
@@ -24,11 +34,152 @@ class LabelledImage:
         return read_image(self.source)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
+    """Images and their boxes. `Dataset.read` and `Dataset.from_arrays` make one."""
+
     images: tuple[LabelledImage, ...]
     class_names: tuple[str, ...]
     crops: bool = False
     """Each image is either one object, edge to edge, or background."""
     notes: tuple[str, ...] = ()
-    """What was repaired or skipped in reading, a line each."""
+    """What was repaired or skipped in reading: a line for each kind, with a few places."""
+    noted_places: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """Every place, for each kind of note."""
+    origin: str = ""
+    """The format and the files that were read."""
+
+    @staticmethod
+    def from_arrays(
+        images: Iterable[ImageSource],
+        boxes: Iterable[ArrayLike],
+        labels: Iterable[Any] | None = None,
+        *,
+        ignore: Iterable[Any] | None = None,
+    ) -> "Dataset":
+        """A set from memory. Each argument has one entry for each image.
+
+        `images` are RGB or grey arrays, Pillow images or paths. An entry of `boxes` is rows of
+        x0, y0, x1, y1 in pixels, or empty for a background. An entry of `labels` is a class name
+        for each box, or one for them all; `ignore` likewise marks ignore regions.
+        """
+        if isinstance(images, str | os.PathLike) or not isinstance(images, Iterable):
+            raise HogdetError("images must be a list with an entry for each image: [image]")
+        sources = list(images)
+        count = len(sources)
+        entries = zip(
+            sources,
+            _for_each_image("boxes", boxes, count),
+            _for_each_image("labels", [DEFAULT_CLASS] * count if labels is None else labels, count),
+            _for_each_image("ignore", [False] * count if ignore is None else ignore, count),
+            strict=True,
+        )
+        drafts = [_draft(index, *entry) for index, entry in enumerate(entries)]
+        return assemble(drafts, Notes())
+
+    def summary(self) -> str:
+        """What was used, repaired and skipped."""
+        return "\n".join(
+            [self._contents() + (f" ({self.origin})" if self.origin else ""), *self.notes]
+        )
+
+    def __len__(self) -> int:
+        return len(self.images)
+
+    def __repr__(self) -> str:
+        return f"<Dataset: {self._contents()}>"
+
+    def _contents(self) -> str:
+        backgrounds = sum(len(image.boxes) == 0 for image in self.images)
+        if self.crops:
+            return f"{len(self) - backgrounds} positive and {backgrounds} negative crops"
+        counts = Counter(i for image in self.images for i in image.class_id[~image.ignore].tolist())
+        ignored = sum(int(image.ignore.sum()) for image in self.images)
+        classes = ", ".join(f"{counts[i]} {name}" for i, name in enumerate(self.class_names))
+        return (
+            f"{len(self)} image{'s' * (len(self) != 1)}"
+            + (f", {backgrounds} of them background" if backgrounds else "")
+            + f"; boxes: {classes or 'none'}"
+            + (f"; ignore regions: {ignored}" if ignored else "")
+        )
+
+
+def assemble(
+    drafts: Iterable[Draft],
+    notes: Notes,
+    *,
+    class_names: Iterable[str] = (),
+    root: Path | None = None,
+    frame: Frame = "auto",
+) -> Dataset:
+    """Measures the images and repairs their labels.
+
+    Classes are `class_names` in order, then any others by name. Images are named from `root`.
+    """
+    checked = []
+    for index, draft in enumerate(drafts):
+        if isinstance(draft.source, Path):
+            inside = root is not None and draft.source.is_relative_to(root)
+            name = (draft.source.relative_to(root or "") if inside else draft.source).as_posix()
+            try:
+                header = read_header(draft.source)
+            except HogdetError as error:
+                notes.add("skipped an image that cannot be read", error)
+                continue
+        else:
+            name = f"image {index}"
+            header = Header((draft.source.shape[1], draft.source.shape[0]), Orientation())
+        checked.append((name, draft.source, header.size, repair(draft, header, name, frame, notes)))
+
+    used = {label.class_name for *_, labels in checked for label in labels}
+    ids = {name: i for i, name in enumerate(dict.fromkeys([*class_names, *sorted(used)]))}
+    images = tuple(
+        LabelledImage(
+            name,
+            source,
+            size,
+            np.array([label.corners for label in labels], np.float64).reshape(-1, 4),
+            np.array([ids[label.class_name] for label in labels], np.int64),
+            np.array([label.ignore for label in labels], np.bool_),
+        )
+        for name, source, size, labels in checked
+    )
+    return Dataset(images, tuple(ids), notes=notes.lines(), noted_places=notes.places)
+
+
+def _for_each_image(argument: str, values: Iterable[Any], count: int) -> list[Any]:
+    entries = list(values) if isinstance(values, Iterable) and not isinstance(values, str) else []
+    if len(entries) != count:
+        raise HogdetError(
+            f"{argument} has {len(entries)} entries for {count} images; give a list with one "
+            f"entry for each image, such as from_arrays([image], [boxes])"
+        )
+    return entries
+
+
+def _draft(index: int, image: ImageSource, boxes: ArrayLike, names: Any, ignore: Any) -> Draft:
+    try:
+        source = Path(image) if isinstance(image, str | os.PathLike) else read_image(image)
+    except HogdetError as error:
+        raise HogdetError(f"images[{index}]: {error}") from error
+    try:
+        corners = np.array(boxes, np.float64, ndmin=2)
+    except (TypeError, ValueError) as error:
+        raise HogdetError(f"boxes[{index}] must be rows of four numbers: x0, y0, x1, y1") from error
+    if corners.size == 0:
+        return Draft(source)
+    if corners.shape[1:] != (4,):
+        raise HogdetError(f"boxes[{index}] has shape {corners.shape}; give rows of x0, y0, x1, y1")
+    if corners.max() <= 1 and (corners % 1).any():
+        raise HogdetError(f"boxes[{index}] holds fractions of the image; give them in pixels")
+    columns = []
+    for argument, values in (("labels", names), ("ignore", ignore)):
+        column = np.array(values, object)
+        if column.shape not in ((), (len(corners),)):
+            raise HogdetError(
+                f"{argument}[{index}] has {column.size} entries for {len(corners)} boxes; "
+                f"give one for each box"
+            )
+        columns.append(np.broadcast_to(column, len(corners)))
+    rows = zip(corners.tolist(), *columns, strict=True)
+    return Draft(source, [Label(str(name), tuple(box), bool(flag)) for box, name, flag in rows])

@@ -1,0 +1,48 @@
+"""Labels as their files state them, before they are checked against the images."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from hogdet.arrays import Pixels
+
+Corners = tuple[float, float, float, float]
+
+DEFAULT_CLASS = "object"
+
+
+class Label(NamedTuple):
+    class_name: str
+    corners: Corners
+    """x0, y0, x1, y1: 0-based, with the far edge excluded."""
+    ignore: bool = False
+
+
+@dataclass
+class Draft:
+    """One image's labels. No labels means background."""
+
+    source: Path | Pixels
+    labels: list[Label] = field(default_factory=list)
+    declared_size: tuple[float, float] | None = None
+    """Width and height according to the label file."""
+    relative: bool = False
+    """Corners are fractions of the width and height."""
+
+
+class Notes:
+    """What was repaired or skipped, and where."""
+
+    def __init__(self) -> None:
+        self.places: dict[str, list[str]] = {}
+
+    def add(self, what: str, where: object) -> None:
+        self.places.setdefault(what, []).append(str(where))
+
+    def lines(self, examples: int = 3) -> tuple[str, ...]:
+        """A line for each kind, with its first few places."""
+        return tuple(
+            f"{what}: {'; '.join(places[:examples])}"
+            + (f"; and {len(places) - examples} more" if len(places) > examples else "")
+            for what, places in self.places.items()
+        )

@@ -1,0 +1,1 @@
+"""One module for each label format: `recognises` a parsed file, and `read`s it."""

@@ -1,0 +1,1 @@
+"""Files, arrays and video, as upright 8-bit pixels."""
