@@ -1,0 +1,1 @@
+"""Finds objects with a model: pyramid, scan, refine, verify, suppress."""

@@ -1,0 +1,1 @@
+"""What every kernel runs on: compilation, explicit vectors and threads."""

@@ -1,0 +1,106 @@
+"""One pool of Python threads. Kernels are serial and release the GIL, so they overlap."""
+
+import os
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache
+from numbers import Integral
+from typing import Any, TypeVar
+
+from hogdet.errors import HogdetError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+MOST_THREADS = 256
+
+
+def thread_count(threads: int | None) -> int:
+    """The number asked for or, by default, the cores that this process may use."""
+    if threads is None:
+        if hasattr(os, "sched_getaffinity"):
+            return len(os.sched_getaffinity(0))
+        return os.cpu_count() or 1
+    if not isinstance(threads, Integral) or threads < 1:
+        raise HogdetError(f"threads must be a whole number from 1 up, not {threads!r}")
+    return min(int(threads), MOST_THREADS)
+
+
+@cache
+def _pool(_process_id: int) -> ThreadPoolExecutor:
+    """Keyed on the process, since a forked child inherits the pool but not its threads."""
+    return ThreadPoolExecutor(MOST_THREADS, thread_name_prefix="hogdet")
+
+
+def parallel_map(
+    function: Callable[[Item], Result], items: Iterable[Item], threads: int | None
+) -> list[Result]:
+    """Apply a function to each item and return the results in order.
+
+    Items start in order, so put the longest first. The calling thread works too, which makes
+    nested calls safe and lets Ctrl-C through after one item.
+    """
+    items = list(items)
+    helper_count = min(thread_count(threads), len(items)) - 1
+    if helper_count <= 0:
+        return [function(item) for item in items]
+
+    results: list[Any] = [None] * len(items)
+    waiting = list(range(len(items)))[::-1]
+
+    def work() -> None:
+        try:
+            while True:
+                try:
+                    index = waiting.pop()
+                except IndexError:
+                    return
+                results[index] = function(items[index])
+        finally:
+            waiting.clear()  # After an error, the others stop too.
+
+    helpers = [_pool(os.getpid()).submit(work) for _ in range(helper_count)]
+    work()
+    for helper in helpers:
+        if not helper.cancel():
+            helper.result()
+    return results
+
+
+class _BlasLimit:
+    """Counts those who need BLAS on one thread, as the setting belongs to the whole process."""
+
+    def __init__(self) -> None:
+        from threadpoolctl import ThreadpoolController
+
+        self.controller = ThreadpoolController()
+        self.lock = threading.Lock()
+        self.holders = 0
+        self.limit: Any = None
+
+
+@cache
+def _blas_limit(_process_id: int) -> _BlasLimit:
+    return _BlasLimit()
+
+
+@contextmanager
+def serial_blas() -> Iterator[None]:
+    """Keep NumPy's matrix products on the calling thread.
+
+    Its threads would fight ours, and how it splits a sum depends on how many it has.
+    """
+    shared = _blas_limit(os.getpid())
+    with shared.lock:
+        if shared.holders == 0:
+            shared.limit = shared.controller.limit(limits=1, user_api="blas")
+        shared.holders += 1
+    try:
+        yield
+    finally:
+        with shared.lock:
+            shared.holders -= 1
+            if shared.holders == 0:
+                shared.limit.restore_original_limits()

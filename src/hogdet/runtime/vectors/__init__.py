@@ -1,0 +1,54 @@
+"""Kernels with explicit vectors, written as ordinary Python functions.
+
+    @kernel
+    def blur(source: Array, target: Array, *, taps: tuple[float, ...]) -> None:
+        for x in steps(target.shape[0], LANES):
+            target[x] = total(tap * source.load(x + i) for i, tap in enumerate(taps))
+
+    blur(source, target, taps=(0.25, 0.5, 0.25))
+
+The function runs once for each set of keyword arguments, on stand-ins that write LLVM IR in
+place of computing. Numba compiles the IR. So there are two times:
+
+- Keyword arguments, Python's `for` and `if`, lists and calls are settled while tracing. A Python
+  loop is unrolled, and a list of `Value`s becomes a set of registers.
+- Positional arguments, `loop`, `steps`, `when` and `Variable` act when the kernel runs.
+
+No instruction is named, so the same kernel serves AVX-512, AVX2 and Arm. Indices are unchecked
+unless `NUMBA_BOUNDSCHECK=1`, and never wrap around.
+"""
+
+from hogdet.runtime.vectors.compiler import kernel
+from hogdet.runtime.vectors.control import Variable, loop, steps, when
+from hogdet.runtime.vectors.machine import LANES, REGISTERS
+from hogdet.runtime.vectors.memory import Array, scratch
+from hogdet.runtime.vectors.values import (
+    Value,
+    constant,
+    fma,
+    join,
+    maximum,
+    minimum,
+    total,
+    where,
+)
+
+__all__ = [
+    "LANES",
+    "REGISTERS",
+    "Array",
+    "Value",
+    "Variable",
+    "constant",
+    "fma",
+    "join",
+    "kernel",
+    "loop",
+    "maximum",
+    "minimum",
+    "scratch",
+    "steps",
+    "total",
+    "when",
+    "where",
+]

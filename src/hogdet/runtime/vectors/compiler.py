@@ -1,0 +1,97 @@
+"""Turns a traced function into a cached Numba function."""
+
+import hashlib
+import inspect
+import threading
+from collections.abc import Callable
+from functools import cache, wraps
+from pathlib import Path
+from typing import Any
+
+import numba
+import numpy as np
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from hogdet.runtime.jit import jit
+from hogdet.runtime.vectors.machine import LANES
+from hogdet.runtime.vectors.memory import Array
+from hogdet.runtime.vectors.values import Value, constant, trace
+
+Traced = Callable[..., Value | None]
+
+
+def kernel(function: Traced) -> Callable[..., int]:
+    """Compile a function once for each set of keyword arguments.
+
+    Positional arguments are arrays and Python numbers (int64 or float64). Their types are fixed
+    by the first call, so a kernel that takes several needs a keyword to tell them apart. It may
+    return an integer.
+    """
+    compiled: dict[tuple[Any, ...], Callable[..., int]] = {}
+
+    @wraps(function)
+    def run(*arguments: Any, **settings: Any) -> int:
+        key = tuple(settings.items())
+        if key not in compiled:
+            compiled[key] = _compile(function, settings, arguments)
+        return compiled[key](*arguments)
+
+    return run
+
+
+_being_compiled: list[tuple[Traced, dict[str, Any]]] = []
+_lock = threading.Lock()
+
+
+def _compile(function: Traced, settings: dict[str, Any], arguments: Any) -> Callable[..., int]:
+    types = numba.types.StarArgTuple.from_types([_general_type(each) for each in arguments])
+
+    def entry(*arguments: Any) -> Any:
+        return _write_ir(arguments)
+
+    # Numba names its cache files after the function, and watches this file alone for edits.
+    identity = (_source_digest(inspect.getfile(function)), settings, types, LANES)
+    digest = hashlib.sha256(repr((identity, numba.config.BOUNDSCHECK)).encode()).hexdigest()
+    entry.__qualname__ = f"{function.__name__}_{digest[:16]}"
+    dispatcher: Any = jit(entry)
+    with _lock:
+        _being_compiled[:] = [(function, settings)]
+        dispatcher.compile((types,))
+    dispatcher.disable_compile()
+    return dispatcher  # type: ignore[no-any-return]
+
+
+def _general_type(argument: Any) -> Any:
+    """A type that slices and read-only arrays also convert to, so that they compile nothing."""
+    if isinstance(argument, np.ndarray):
+        return numba.typeof(argument).copy(layout="A", readonly=True)
+    return numba.float64 if isinstance(argument, float | np.floating) else numba.int64
+
+
+@cache
+def _source_digest(kernel_file: str) -> str:
+    """Covers all that a kernel may call: this package, the kernel's file and what that imports."""
+    files = {Path(kernel_file), *Path(__file__).parent.glob("*.py")}
+    package = Path(__file__).parents[2]
+    for line in Path(kernel_file).read_text("utf-8").splitlines():
+        if line.startswith("from hogdet."):
+            files.add(package.joinpath(*line.split()[1].split(".")[1:]).with_suffix(".py"))
+    return hashlib.sha256(b"".join(f.read_bytes() for f in sorted(files) if f.exists())).hexdigest()
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _write_ir(_typing_context: Any, types: Any) -> Any:
+    def generate(context: Any, builder: Any, _signature: Any, packed: Any) -> Any:
+        trace.context, trace.builder = context, builder
+        builder.function.attributes.add("noinline")  # Or Numba's wrapper compiles a second copy.
+        arguments = [
+            Array.from_numba(kind, each) if isinstance(kind, numba.types.Array)
+            else Value(each, str(kind))
+            for kind, each in zip(types, cgutils.unpack_tuple(builder, packed[0]), strict=True)
+        ]  # fmt: skip
+        function, settings = _being_compiled[0]
+        result = function(*arguments, **settings)
+        return (constant(0, np.int64) if result is None else result.astype(np.int64)).llvm
+
+    return numba.int64(types), generate

@@ -1,0 +1,53 @@
+"""Loops, branches and variables that act when a kernel runs."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from numba.core import cgutils
+
+from hogdet.runtime.vectors.values import Value, alike, minimum, trace
+
+
+def loop(start: Value | int, stop: Value | int | None = None, step: int = 1) -> Iterator[Value]:
+    """Like `range`, with a positive step. Do not `break` or `return` out of it."""
+    first, last, stride = alike(0, start, step) if stop is None else alike(start, stop, step)
+    bounds = first.llvm, last.llvm, stride.llvm
+    with cgutils.for_range_slice(trace.builder, *bounds) as (index, _):
+        yield Value(index, first.dtype)
+
+
+def steps(count: Value, width: int) -> Iterator[Value]:
+    """Starts of spans of `width` that cover `count` >= `width` items and never pass the end.
+
+    The last span overlaps the one before it, so the loop's body must be safe to repeat.
+    """
+    for start in loop(0, count, width):
+        yield minimum(start, count - width)
+
+
+@contextmanager
+def when(condition: Value) -> Iterator[None]:
+    with trace.builder.if_then(condition.llvm):
+        yield
+
+
+def fail_if(condition: Value, error: type[Exception], message: str) -> None:
+    with trace.builder.if_then(condition.llvm, likely=False):
+        trace.context.call_conv.return_user_exc(trace.builder, error, (message,))
+
+
+class Variable:
+    """A value that outlives one turn of a `loop`, or a `when`. LLVM keeps it in a register."""
+
+    def __init__(self, initial: Value) -> None:
+        self._dtype = initial.dtype
+        self._slot = cgutils.alloca_once(trace.builder, initial.llvm.type)
+        self.value = initial
+
+    @property
+    def value(self) -> Value:
+        return Value(trace.builder.load(self._slot), self._dtype)
+
+    @value.setter
+    def value(self, value: Value) -> None:
+        trace.builder.store(value.llvm, self._slot)

@@ -1,0 +1,85 @@
+"""Arrays as a kernel sees them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numba
+import numpy as np
+from numba.core import cgutils
+from numpy.typing import DTypeLike
+
+from hogdet.runtime.vectors.control import fail_if
+from hogdet.runtime.vectors.machine import LANES
+from hogdet.runtime.vectors.values import Value, alike, constant, llvm_type, trace
+
+Index = Value | int
+
+
+class Array:
+    """A NumPy array whose last axis is contiguous.
+
+    `array[y, x]` reads a scalar, `array.load(y, x)` the vector that starts there, and
+    `array[y, x] = value` writes either. `array.at(y)` is the sub-array, like NumPy's `array[y]`.
+    """
+
+    def __init__(
+        self, start: Any, dtype: DTypeLike, shape: Sequence[Value], strides: Sequence[Value]
+    ) -> None:
+        self._start = start
+        self._strides = tuple(strides)  # In bytes.
+        self.dtype = np.dtype(dtype)
+        self.shape = tuple(shape)
+
+    @classmethod
+    def from_numba(cls, numba_type: Any, argument: Any) -> "Array":
+        builder = trace.builder
+        fields = trace.context.make_array(numba_type)(trace.context, builder, argument)
+        dtype = np.dtype(str(numba_type.dtype))
+        shape = [Value(size, np.int64) for size in cgutils.unpack_tuple(builder, fields.shape)]
+        strides = [Value(step, np.int64) for step in cgutils.unpack_tuple(builder, fields.strides)]
+        gaps = ~strides[-1].equals(dtype.itemsize) & (shape[-1] > 1)
+        gaps &= Value(fields.nitems, np.int64) > 0
+        fail_if(gaps, ValueError, "a kernel needs arrays whose last axis is contiguous")
+        strides[-1] = constant(dtype.itemsize, np.int64)
+        return cls(fields.data, dtype, shape, strides)
+
+    def _address(self, indices: Sequence[Index], lanes: int) -> Any:
+        address = trace.builder.bitcast(self._start, cgutils.voidptr_t)
+        for axis, index in enumerate(indices):
+            position = alike(index)[0].astype(np.int64)
+            if numba.config.BOUNDSCHECK:
+                extent = lanes if axis == len(self.shape) - 1 else 1
+                outside = (position < 0) | (position + extent > self.shape[axis])
+                fail_if(outside, IndexError, f"a kernel's index on axis {axis} is out of bounds")
+            address = trace.builder.gep(address, [(position * self._strides[axis]).llvm])
+        return trace.builder.bitcast(address, llvm_type(self.dtype, lanes).as_pointer())
+
+    def _element(self, indices: Index | tuple[Index, ...], lanes: int) -> Any:
+        indices = indices if isinstance(indices, tuple) else (indices,)
+        if len(indices) != len(self.shape):
+            raise TypeError(f"{len(indices)} indices for {len(self.shape)} axes")
+        return self._address(indices, lanes)
+
+    def at(self, *indices: Index) -> "Array":
+        used = len(indices)
+        return Array(self._address(indices, 1), self.dtype, self.shape[used:], self._strides[used:])
+
+    def load(self, *indices: Index, lanes: int = LANES) -> Value:
+        return Value(trace.builder.load(self._element(indices, lanes), align=1), self.dtype)
+
+    def __getitem__(self, indices: Index | tuple[Index, ...]) -> Value:
+        return Value(trace.builder.load(self._element(indices, 1), align=1), self.dtype)
+
+    def __setitem__(self, indices: Index | tuple[Index, ...], value: Value) -> None:
+        if value.dtype != self.dtype:
+            raise TypeError(f"cannot store {value.dtype.name} in an array of {self.dtype.name}")
+        trace.builder.store(value.llvm, self._element(indices, value.lanes), align=1)
+
+
+def scratch(dtype: DTypeLike, *shape: int) -> Array:
+    """A small array on the stack. It starts with no defined contents."""
+    layout = np.empty(shape, dtype)
+    with trace.builder.goto_entry_block():
+        start = trace.builder.alloca(llvm_type(dtype), size=layout.size)
+    start.align = 64
+    return Array(start, dtype, alike(*shape), alike(*layout.strides))
