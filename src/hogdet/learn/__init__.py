@@ -1,0 +1,1 @@
+"""Learners: vectors and targets in, weights out. They know nothing of images."""

@@ -1,0 +1,167 @@
+"""The linear SVM, by dual coordinate descent (Hsieh et al., doi:10.1145/1390156.1390208).
+
+It minimises ½‖w‖² + Σ cost_i · loss(sign_i · (w·x_i + b)). The answer is a weighted sum of the
+samples, w = Σ alpha_i · sign_i · x_i, and each step sets one alpha to its best value.
+
+Histograms are positive, so they all point much the same way and each step undoes the last.
+Measuring them from the point midway between the two classes cures that. It also leaves the bias,
+which is learned as the weight of one more feature, near zero and so almost free of the penalty.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from hogdet.arrays import Floats, Ints
+from hogdet.errors import HogdetError
+from hogdet.runtime.jit import jit_sums
+
+Doubles = NDArray[np.float64]
+
+SAMPLES_FOR_CENTRE = 256  # Of each class. Any point near the middle will do.
+SAFE_DISTANCE = 0.2  # A sample whose score clears the margin by this much is set aside.
+
+
+class LinearFit(NamedTuple):
+    """The score of x is weights · x + bias. `alpha` holds an SVM's dual value for each sample."""
+
+    weights: Floats
+    bias: float
+    alpha: Doubles
+
+
+def fit_svm(
+    features: Floats,
+    signs: ArrayLike,
+    costs: ArrayLike,
+    *,
+    alpha: ArrayLike | None = None,
+    squared: bool = True,
+    bias_scale: float = 1.0,
+    tolerance: float = 0.1,
+    max_passes: int = 1000,
+    seed: int = 0,
+) -> LinearFit:
+    """Separate the rows of `features` whose sign is +1 from those whose sign is -1.
+
+    features: (samples, values). It is not copied if it is float32 and C-contiguous.
+    costs: C, for all samples or for each. A sample that costs 0 is left out, and never read.
+    alpha: an earlier fit's, with 0 for new samples, to start from.
+    squared: square the hinge loss, max(0, 1 - margin).
+    tolerance: stop when the samples' errors, in units of the margin, span no more than this.
+    """
+    features = np.ascontiguousarray(features, np.float32)
+    signs = np.where(np.asarray(signs) > 0, 1.0, -1.0)
+    costs = np.broadcast_to(np.asarray(costs, np.float64), len(features))
+    everyone = np.flatnonzero(costs > 0)
+    centre = _midpoint(features, signs, everyone)
+    ceilings = np.where(costs > 0, np.inf, 0.0) if squared else costs.copy()
+    softness = 0.5 / np.maximum(costs, 1e-300) if squared else np.zeros(len(costs))
+    start = np.zeros(len(costs)) if alpha is None else np.asarray(alpha, np.float64)
+    if not len(features) == len(signs) == len(start):
+        raise HogdetError(f"signs and alpha must have {len(features)} values, one for each sample")
+    duals = np.clip(start, 0, ceilings)
+    weights = _weighted_sum(features, centre, duals * signs)
+    curvatures = np.zeros(len(costs))
+
+    # Most passes visit only the samples near the margin. The last one checks them all.
+    random = np.random.default_rng(seed)
+    active = everyone
+    for _ in range(max_passes):
+        order = random.permutation(active)
+        kept, error = _descend(
+            features, signs, ceilings, softness, curvatures, centre,
+            float(bias_scale) ** 2, order, duals, weights,
+        )  # fmt: skip
+        if len(active) == len(everyone) and error <= tolerance:
+            break
+        active = order[:kept] if error > 0.7 * tolerance else everyone
+    bias = bias_scale**2 * np.sum(duals * signs) - np.sum(weights * centre, dtype=np.float64)
+    return LinearFit(weights, float(bias), duals)
+
+
+def _midpoint(features: Floats, signs: Doubles, rows: Ints) -> Floats:
+    means = []
+    for sign in (1, -1):
+        members = rows[signs[rows] == sign]
+        if len(members) == 0:
+            raise HogdetError(f"an SVM needs samples of both signs, but none is {sign:+}")
+        means.append(features[members[:: len(members) // SAMPLES_FOR_CENTRE + 1]].mean(axis=0))
+    midpoint: Floats = (means[0] + means[1]) / 2
+    return midpoint
+
+
+@jit_sums
+def _dot(first: Floats, second: Floats) -> np.float32:
+    result = np.float32(0)
+    for j in range(len(first)):
+        result += first[j] * second[j]
+    return result
+
+
+@jit_sums
+def _squared_distance(sample: Floats, centre: Floats) -> np.float32:
+    result = np.float32(0)
+    for j in range(len(sample)):
+        result += (sample[j] - centre[j]) * (sample[j] - centre[j])
+    return result
+
+
+@jit_sums
+def _add_sample(weights: Floats, amount: np.float32, sample: Floats, centre: Floats) -> np.float32:
+    """Add a centred sample to the weights, and return the centre's new score."""
+    centre_score = np.float32(0)
+    for j in range(len(weights)):
+        weights[j] += amount * (sample[j] - centre[j])
+        centre_score += weights[j] * centre[j]
+    return centre_score
+
+
+@jit_sums
+def _weighted_sum(features: Floats, centre: Floats, amounts: Doubles) -> Floats:
+    weights = np.zeros_like(centre)
+    for i in range(len(amounts)):
+        if amounts[i] != 0:
+            _add_sample(weights, np.float32(amounts[i]), features[i], centre)
+    return weights
+
+
+@jit_sums
+def _descend(
+    features: Floats,
+    signs: Doubles,
+    ceilings: Doubles,
+    softness: Doubles,
+    curvatures: Doubles,
+    centre: Floats,
+    bias_rate: float,
+    order: Ints,
+    alpha: Doubles,
+    weights: Floats,
+) -> tuple[int, float]:
+    """Make one pass, and move the samples worth another visit to the front of `order`.
+
+    Returns their number, and the span of the slopes that the bounds on alpha did not block.
+    """
+    centre_score, bias = _dot(weights, centre), 0.0
+    for i in range(len(alpha)):
+        bias += bias_rate * alpha[i] * signs[i]
+    kept, lowest, highest = 0, 0.0, 0.0
+    for i in order:
+        score = _dot(weights, features[i]) - centre_score + bias
+        slope = signs[i] * score - 1 + softness[i] * alpha[i]
+        blocked = alpha[i] == (0 if slope > 0 else ceilings[i])
+        if not blocked or abs(slope) < SAFE_DISTANCE:
+            order[kept] = i
+            kept += 1
+        if blocked:
+            continue
+        lowest, highest = min(lowest, slope), max(highest, slope)
+        if curvatures[i] == 0:  # Left until now, as most samples never need it.
+            curvatures[i] = _squared_distance(features[i], centre) + bias_rate + softness[i]
+        best = min(max(alpha[i] - slope / curvatures[i], 0.0), ceilings[i])
+        amount, alpha[i] = (best - alpha[i]) * signs[i], best
+        centre_score = _add_sample(weights, np.float32(amount), features[i], centre)
+        bias += bias_rate * amount
+    return kept, highest - lowest
