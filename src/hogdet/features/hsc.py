@@ -1,0 +1,221 @@
+"""Histograms of sparse codes (Ren and Ramanan, doi:10.1109/CVPR.2013.417).
+
+HOG asks which way the edge at each pixel runs. HSC asks which of a learned set of small patterns,
+the atoms, the patch around each pixel is most like. The answers are pooled in the same way.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from hogdet.arrays import Floats, Planes
+from hogdet.errors import HogdetError
+from hogdet.features.code_pooling import PARTS, pool_codes
+from hogdet.features.coding import LARGEST_PATCH, LUMA, BestAtomCoder, CodeMap
+from hogdet.features.descriptor import Descriptor
+from hogdet.features.resample import to_planes
+from hogdet.learn.dictionary import fit_dictionary, sparse_codes
+from hogdet.media.images import ImageSource, read_image
+from hogdet.runtime.threads import serial_blas
+from hogdet.settings import check, check_settings, one_of, within
+
+PATCHES_AN_ATOM = 100  # To learn from.
+IMAGES_TO_FIT = 256
+PATCHES_AT_ONCE = 4096
+
+
+@dataclass
+class HSC(Descriptor):
+    """For each cell, how much of each atom its patches hold. It must be `fit` first.
+
+    atoms: the size of the dictionary.
+    patch: the side of an atom, an odd number of pixels. Images are made grey.
+    cell: the side of a cell. There are size // cell of them each way.
+    sparsity: atoms to a patch. 1, with patches up to 7, is by far the fastest.
+    rectification: "signed" keeps the positive amounts of all atoms and then the negative ones,
+        "absolute" their sums, and "all" the three in that order.
+    power: applied after each cell is scaled to unit length. Below 1 it lifts rare atoms.
+    epsilon: the length, in grey levels, below which a cell's histogram counts as flat.
+    step: code every pixel, or every 2nd or 3rd each way. It must divide `cell`.
+    dimensions: project each cell onto this many learned directions.
+    """
+
+    atoms: int = 64
+    patch: int = 5
+    cell: int = 8
+    sparsity: int = 1
+    rectification: str = "all"
+    power: float = 0.25
+    epsilon: float = 1.0
+    step: int = 1
+    dimensions: int | None = None
+
+    def __post_init__(self) -> None:
+        check_settings(
+            self,
+            atoms=within(1, 1024),
+            patch=one_of(*range(3, 17, 2)),
+            cell=within(2, 64),
+            rectification=one_of(*PARTS),
+            power=within(0.01, 2.0),
+            epsilon=within(1e-6, 1e6),
+        )
+        check_settings(
+            self,
+            patch=within(3, 15),
+            sparsity=within(1, min(self.atoms, self.patch**2 - 1)),
+            step=one_of(*(step for step in range(1, 5) if self.cell % step == 0)),
+            dimensions=within(1, PARTS[self.rectification] * self.atoms) | one_of(None),
+        )
+        self.dictionary: Floats | None = None  # (atoms, patch, patch), zero-mean and unit-length.
+        self.reduction: Floats | None = None  # (dimensions, values of a full cell).
+
+    @property
+    def stride(self) -> tuple[int, int]:
+        return self.cell, self.cell
+
+    @property
+    def footprint(self) -> tuple[int, int]:
+        return self.cell, self.cell
+
+    @property
+    def depth(self) -> int:
+        return self.dimensions or PARTS[self.rectification] * self.atoms
+
+    @property
+    def reach(self) -> int:
+        return (self.cell + 1) // 2 + self.patch // 2
+
+    def learned(self) -> dict[str, Floats]:
+        arrays = {"dictionary": self.dictionary, "reduction": self.reduction}
+        return {name: array for name, array in arrays.items() if array is not None}
+
+    def fit(self, images: Iterable[ImageSource], y: object = None, *, seed: int = 0) -> Self:
+        """Learn from an even spread of the images, which may differ in size."""
+        sources = list(images)
+        chosen = sources[:: len(sources) // IMAGES_TO_FIT + 1]
+        return self.fit_planes([to_planes(read_image(source)) for source in chosen], seed)
+
+    def fit_planes(self, images: Planes | Sequence[Planes], seed: int = 0) -> Self:
+        """`fit` for a batch, or a list, of (channels, height, width)."""
+        patches = _sample_patches(images, self.patch, PATCHES_AN_ATOM * self.atoms, seed)
+        with serial_blas():
+            atoms = fit_dictionary(patches, self.atoms, sparsity=self.sparsity, seed=seed)
+        self.dictionary = atoms.reshape(self.atoms, self.patch, self.patch)
+        self.__dict__.pop("_coder", None)
+        if self.dimensions:
+            # A bounded corner of each image is plenty, and keeps the memory small.
+            side = 16 * self.cell
+            spread = images[:: len(images) // IMAGES_TO_FIT + 1]
+            corners = [each[None, :, :side, :side] for each in spread]
+            for corner in corners:
+                self._check_size(*corner.shape[2:])
+            grids = [self._histograms(corner).swapaxes(2, 3) for corner in corners]
+            self.fit_reduction(np.concatenate([grid.reshape(-1, grid.shape[3]) for grid in grids]))
+        return self
+
+    def fit_reduction(self, cells: Floats) -> Self:
+        """Keep the `dimensions` directions that hold most of these full-size rows.
+
+        `fit` passes cells of its images. The paper passes the cells of trained models' weights.
+        """
+        full_depth = PARTS[self.rectification] * self.atoms
+        check("dimensions of HSC", self.dimensions, within(1, full_depth))
+        check("the length of a row of cells", cells.shape[-1], one_of(full_depth))
+        rows = cells.reshape(-1, full_depth).astype(np.float64)
+        with serial_blas():
+            _, directions = np.linalg.eigh(rows.T @ rows)
+        self.reduction = directions.T[::-1][: self.dimensions].astype(np.float32, order="C")
+        return self
+
+    def codes(self, planes: Planes) -> CodeMap:
+        """The sparse code of every `step`th pixel's patch, before any pooling."""
+        if self.dictionary is None:
+            raise HogdetError("this HSC has no dictionary yet; call fit(images) first")
+        if self.sparsity == 1 and self.patch <= LARGEST_PATCH:
+            return self._coder(planes, self.step)
+        with serial_blas():
+            return _code_by_pursuit(planes, self.dictionary, self.sparsity, self.step)
+
+    @cached_property
+    def _coder(self) -> BestAtomCoder:
+        assert self.dictionary is not None
+        return BestAtomCoder(self.dictionary)
+
+    def grids(self, planes: Planes) -> Floats:
+        histograms = self._histograms(planes)
+        if self.reduction is None:
+            return histograms
+        with serial_blas():
+            return self.reduction @ histograms
+
+    def _histograms(self, planes: Planes) -> Floats:
+        return pool_codes(
+            self.codes(planes),
+            self.grid_shape(*planes.shape[2:]),
+            atoms=self.atoms,
+            cell=self.cell,
+            step=self.step,
+            rectification=self.rectification,
+            epsilon=self.epsilon,
+            power=self.power,
+        )
+
+
+def _grey(planes: Planes) -> Floats:
+    """Drop the second axis, the channels, rounding as the coding kernel does."""
+    if planes.shape[1] == 1:
+        return planes[:, 0].astype(np.float32)
+    weighted = sum(planes[:, channel] * np.float32(LUMA[channel] / 256) for channel in range(3))
+    return np.floor(np.asarray(weighted) + np.float32(0.5))
+
+
+def _sample_patches(images: Planes | Sequence[Planes], side: int, count: int, seed: int) -> Floats:
+    """About `count` random patches, less their means, leaving out flat ones."""
+    random = np.random.default_rng(seed)
+    batches = [images] if isinstance(images, np.ndarray) else [each[None] for each in images]
+    batches = [batch for batch in batches if len(batch) and min(batch.shape[2:]) >= side]
+    found = [np.empty((0, side * side), np.float32)]
+    for _ in range(8):  # Drawings and scans are mostly flat, and need several draws.
+        for batch in batches:
+            windows = sliding_window_view(batch, (side, side), axis=(2, 3))
+            limits = np.take(windows.shape, [0, 2, 3])
+            image, y, x = random.integers(limits, size=(-(-count // len(batches)), 3)).T
+            patches = _grey(windows[image, :, y, x]).reshape(len(image), -1)
+            patches -= patches.mean(axis=1, keepdims=True)
+            found.append(patches[patches.any(axis=1)])
+        if sum(map(len, found)) >= count // 2:
+            break
+    patches = np.concatenate(found)
+    if len(patches) == 0:
+        raise HogdetError(
+            f"HSC found no {side}x{side} patch with any contrast to learn from; "
+            "give it larger or less flat images"
+        )
+    return patches
+
+
+def _code_by_pursuit(planes: Planes, dictionary: Floats, sparsity: int, step: int) -> CodeMap:
+    """The general coder, in floating point: any sparsity and any size of patch."""
+    side, margin = dictionary.shape[1], dictionary.shape[1] // 2
+    count, _, height, width = planes.shape
+    rows, columns = height // step, width // step
+    grey = np.pad(_grey(planes), ((0, 0), (margin, margin), (margin, margin)), "edge")
+    windows = sliding_window_view(grey, (side, side), axis=(1, 2))
+    windows = windows[:, step // 2 :: step, step // 2 :: step][:, :rows, :columns]
+    slots = np.empty((count, rows, columns, sparsity), np.int16)
+    sizes = np.empty(slots.shape, np.float32)
+    band = max(1, PATCHES_AT_ONCE // columns)
+    for index in range(count):
+        for top in range(0, rows, band):
+            part = index, slice(top, top + band)
+            patches = windows[part].reshape(-1, side * side)
+            patches = patches - patches[:, :1]  # So that a flat patch gives exactly zero.
+            atoms, amounts = sparse_codes(patches, dictionary.reshape(-1, side * side), sparsity)
+            slots[part] = (2 * atoms + (amounts < 0)).reshape(-1, columns, sparsity)
+            sizes[part] = np.abs(amounts).reshape(-1, columns, sparsity)
+    return CodeMap(slots, sizes, 1.0)
