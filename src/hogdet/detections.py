@@ -1,6 +1,7 @@
 """What a detector finds in one image."""
 
 from dataclasses import dataclass
+from html import escape
 from typing import Any
 
 import numpy as np
@@ -8,8 +9,10 @@ from numpy.typing import NDArray
 
 from hogdet.arrays import Boxes, Flags, Floats, Ints
 
+_ROWS_SHOWN = 20
 
-@dataclass(frozen=True, eq=False)
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Detections:
     """Parallel arrays, best first. A mask, a slice or indices select some of them."""
 
@@ -41,3 +44,29 @@ class Detections:
             self.names,
             self.image_size,
         )
+
+    def __repr__(self) -> str:
+        rows = [f"  {confidence}  {name!r}  [{box}]" for name, confidence, box in self._rows()]
+        return "\n".join([self._heading(), *rows])
+
+    def _repr_html_(self) -> str:
+        rows = "".join(
+            "<tr>" + "".join(f"<td>{escape(cell)}</td>" for cell in row) + "</tr>"
+            for row in self._rows()
+        )
+        headings = "<tr><th>class</th><th>confidence</th><th>x0, y0, x1, y1</th></tr>"
+        return f"<table><caption>{self._heading()}</caption>{headings}{rows}</table>"
+
+    def _heading(self) -> str:
+        width, height = self.image_size
+        shown = f", the best {_ROWS_SHOWN} shown" if len(self) > _ROWS_SHOWN else ""
+        return f"Detections: {len(self)} in a {width}x{height} image{shown}"
+
+    def _rows(self) -> list[tuple[str, str, str]]:
+        best = self[:_ROWS_SHOWN]
+        return [
+            (str(name), f"{confidence:.3f}", ", ".join(f"{edge:.1f}" for edge in box))
+            for name, confidence, box in zip(
+                best.class_name, best.confidence, best.xyxy, strict=True
+            )
+        ]

@@ -1,0 +1,105 @@
+"""Detection over many images, on this machine's threads or on any executor."""
+
+import os
+import pickle
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from hogdet.arrays import Pixels
+from hogdet.batch.cluster import Cluster
+from hogdet.batch.ordered import TASKS_PER_THREAD, in_order, on_threads
+from hogdet.batch.results import Detects, Result
+from hogdet.batch.sources import expand
+from hogdet.errors import HogdetError
+from hogdet.media.images import ImageSource, read_image
+from hogdet.runtime.threads import thread_count
+
+
+def detect_many(
+    detector: Detects,
+    sources: ImageSource | Iterable[ImageSource],
+    *,
+    executor: Executor | Cluster | None = None,
+    threads: int | None = None,
+    in_flight: int | None = None,
+    then: Callable[[Result, Pixels], None] | None = None,
+    bgr: bool = False,
+    **options: Any,
+) -> Iterator[Result]:
+    """A `Result` for each image, in input order. One that cannot be read has an `error`.
+
+    `sources` holds paths, folders, patterns, Pillow images or arrays, and is read as needed.
+    `executor` is any `concurrent.futures` executor, or a `Cluster`; at most `in_flight` tasks
+    wait in it, by default four for each thread here or in the cluster. `then` is called by the
+    worker, while it has the pixels. `options` go to `detect`.
+    """
+    threads = thread_count(threads)
+    lone_array = (
+        isinstance(sources, np.ndarray) and sources.ndim < 4 and sources.dtype.kind in "buif"
+    )
+    single = lone_array or isinstance(sources, str | os.PathLike | Image.Image)
+    images: Any = [sources] if single else sources
+    tasks = enumerate(expand(images))
+    if executor is None:
+        # An image a thread is the most efficient. Fewer images than threads share the spare ones.
+        first = list(islice(tasks, threads))
+        workers = max(len(first), 1)
+        job = _Job(detector, {**options, "threads": threads // workers}, bgr, then, Path.cwd())
+        yield from on_threads(job, chain(first, tasks), workers)
+        return
+    job = _Job(detector, {**options, "threads": 1}, bgr, then, Path.cwd())
+    if isinstance(executor, Cluster):
+        yield from executor.map(job, tasks, in_flight)
+    else:
+        limit = in_flight or TASKS_PER_THREAD * threads
+        yield from in_order(lambda task: executor.submit(job, task), tasks, limit)
+
+
+@dataclass(frozen=True, eq=False)
+class _Job:
+    """All that is the same for every image."""
+
+    detector: Detects
+    options: dict[str, Any]
+    bgr: bool
+    then: Callable[[Result, Pixels], None] | None
+    folder: Path
+    """Where relative paths start. A worker's own working folder may be anywhere."""
+
+    def __call__(self, task: tuple[int, ImageSource]) -> Result:
+        number, source = task
+        name = source if isinstance(source, str) else f"image {number}"
+        if isinstance(source, str):
+            source = self.folder / source
+        try:
+            if isinstance(source, Path) and os.path.isdir(source):  # noqa: PTH112 (never raises)
+                raise HogdetError("this folder holds no image; check the path")
+            pixels = read_image(source, bgr=self.bgr)
+        except HogdetError as error:
+            reason = str(error).removeprefix(f"{source}: " if isinstance(source, Path) else "")
+            return Result(name, error=f"{name}: {reason}")
+        result = Result(name, self.detector.detect(pixels, **self.options))
+        if self.then is not None:
+            self.then(result, pixels)
+        return result
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A process pool sends the job with every task. It is packed, and unpacked, only once."""
+        return _unpack, (self._packed,)
+
+    @cached_property
+    def _packed(self) -> bytes:
+        return pickle.dumps((self.detector, self.options, self.bgr, self.then, self.folder))
+
+
+@lru_cache(maxsize=1)
+def _unpack(packed: bytes) -> _Job:
+    return _Job(*pickle.loads(packed))

@@ -1,0 +1,62 @@
+"""What a batch asks of a detector, what it gives back, and how that reads as JSON."""
+
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+import numpy as np
+
+from hogdet.arrays import Pixels
+from hogdet.detections import Detections
+
+
+class Detects(Protocol):
+    def detect(self, image: Pixels, *, threads: int | None = None) -> Detections: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """One image or frame: its detections or, if it could not be read, the reason."""
+
+    source: str
+    """The path as it was given. An image in memory is called "image 0", "image 1" and so on."""
+    detections: Detections | None = None
+    error: str | None = None
+    frame: int | None = None
+    time: float | None = None
+    """Seconds from the start of the video."""
+    pixels: Pixels | None = field(default=None, repr=False)
+    """The upright frame, if `keep_pixels` asked for it."""
+
+    def to_dict(self) -> dict[str, Any]:
+        if self.detections is None:
+            return {"source": self.source, "error": self.error}
+        found = self.detections
+        rows = zip(
+            found.xyxy.tolist(), found.confidence.tolist(), found.class_name.tolist(), strict=True
+        )
+        return {
+            "source": self.source,
+            **({} if self.frame is None else {"frame": self.frame, "time": self.time}),
+            "width": int(found.image_size[0]),
+            "height": int(found.image_size[1]),
+            "detections": [
+                {"xyxy": box, "confidence": confidence, "class_name": name}
+                for box, confidence, name in rows
+            ],
+        }
+
+    @staticmethod
+    def from_dict(record: dict[str, Any], class_names: tuple[str, ...]) -> "Result":
+        """The inverse of `to_dict`, except that raw scores are not stored and come back as NaN."""
+        if "error" in record:
+            return Result(record["source"], error=record["error"])
+        rows = record["detections"]
+        found = Detections(
+            np.array([row["xyxy"] for row in rows], float).reshape(-1, 4),
+            np.array([row["confidence"] for row in rows], float),
+            np.full(len(rows), np.nan),
+            np.array([class_names.index(row["class_name"]) for row in rows], int),
+            class_names,
+            (record["width"], record["height"]),
+        )
+        return Result(record["source"], found, frame=record.get("frame"), time=record.get("time"))

@@ -1,0 +1,50 @@
+"""The commands. They parse, call and print, and import the library only once they run."""
+
+import sys
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from hogdet.cli import classify, detect, evaluate, show, terminal, train
+from hogdet.cli.options import WrongCall
+from hogdet.errors import HogdetError
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,  # Plain help appears in half the time.
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+app.command()(train.train)
+app.command()(detect.detect)
+app.command()(classify.classify)
+app.command()(evaluate.evaluate)
+app.add_typer(show.app, name="show")
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        terminal.output(f"hogdet {version('hogdet')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _hogdet(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Train an object detector from a handful of images, and run it in real time on a CPU."""
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Exits with 0, with 1 if any input failed, with 2 for a wrong call, or 130 after Ctrl-C."""
+    try:
+        app(arguments, prog_name="hogdet")
+    except (HogdetError, OSError) as error:
+        terminal.error(str(error))
+        sys.exit(2 if isinstance(error, WrongCall) else 1)

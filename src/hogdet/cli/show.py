@@ -1,0 +1,71 @@
+"""hogdet show: a group of commands that draw pictures. Without a kind, it draws labels."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperGroup
+
+from hogdet.cli import terminal
+from hogdet.cli.options import Data, WrongCall, check_output_folder, files_in
+
+
+class _LabelsByDefault(TyperGroup):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        if args and args[0] not in (*self.commands, *ctx.help_option_names):
+            args = ["labels", *args]
+        return super().parse_args(ctx, args)
+
+
+app = typer.Typer(
+    cls=_LabelsByDefault,
+    no_args_is_help=True,
+    help="Draw pictures. `hogdet show DATA` draws the labels.",
+)
+
+
+class Split(StrEnum):
+    TRAIN = "train"
+    TEST = "test"
+
+
+@app.command()
+def labels(
+    data: Data,
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="DIR", help="The folder for the pictures.")
+    ] = Path("shown"),
+    limit: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Draw N images, spread over the set.")
+    ] = None,
+    split: Annotated[Split, typer.Option(help="Which part, if the set has several.")] = Split.TRAIN,
+) -> None:
+    """Draw the boxes on their images, as training will see them."""
+    from hogdet.batch.ordered import on_threads
+    from hogdet.batch.pictures import save_picture
+    from hogdet.datasets import LabelledImage, read_dataset
+    from hogdet.files import OutputNames
+    from hogdet.plots.boxes import draw_labels
+    from hogdet.runtime.threads import thread_count
+
+    check_output_folder("--output", output)
+    dataset = read_dataset(data, split="test" if split is Split.TEST else "train")
+    terminal.output(dataset.summary())
+    sources = [image.source for image in dataset.images if isinstance(image.source, Path)]
+    if inside := files_in([output], sources):
+        raise WrongCall(f"--output {output}: it holds the input {inside[0]}; choose another folder")
+
+    count = min(limit or len(dataset), len(dataset))
+    chosen = [dataset.images[number * len(dataset) // count] for number in range(count)]
+    names = OutputNames()
+
+    def draw(task: tuple[LabelledImage, str]) -> None:
+        image, stem = task
+        save_picture(draw_labels(image, dataset.class_names), output / stem, like=image.name)
+
+    tasks = [(image, names.claim(image.name)) for image in chosen]
+    with terminal.bar() as progress:
+        for done, _ in enumerate(on_threads(draw, tasks, thread_count(None)), 1):
+            progress("drawing", done, count)
+    terminal.say(f"Wrote {terminal.counted(count, 'picture')} to {output}")

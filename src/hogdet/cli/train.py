@@ -1,0 +1,71 @@
+"""hogdet train"""
+
+import time
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hogdet.cli import terminal
+from hogdet.cli.options import Data, Threads, check_not_labels, check_output_file
+
+
+def train(
+    data: Data,
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="MODEL", help="The model file to write.")
+    ],
+    recipe: Annotated[
+        str | None, typer.Option(metavar="NAME|FILE.toml", help="A method and its settings.")
+    ] = None,
+    negatives: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="More images that hold no object.")
+    ] = None,
+    rotation: Annotated[
+        float | None,
+        typer.Option(min=0, max=180, metavar="DEGREES", help="How far objects turn, either way."),
+    ] = None,
+    mirror: Annotated[
+        bool | None,
+        typer.Option(
+            "--mirror/--no-mirror",
+            help="Whether mirror images count as the object.  [default: from the data]",
+            show_default=False,
+        ),
+    ] = None,
+    seed: Annotated[
+        int, typer.Option(min=0, metavar="N", help="The same seed gives the same model.")
+    ] = 0,
+    threads: Threads = None,
+) -> None:
+    """Train a detector on labelled images or on crops."""
+    check_output_file("--output", output, [data, recipe])
+    check_not_labels("--output", output, data)
+
+    import hogdet
+    from hogdet.datasets import read_dataset
+    from hogdet.training.recipe import read_recipe
+
+    settings = read_recipe(recipe)
+    if mirror is not None:
+        settings = replace(settings, mirror=mirror)
+    if rotation is not None:
+        settings = replace(settings, rotation=rotation)
+
+    started = time.perf_counter()
+    with terminal.working() as progress:
+        progress("reading labels", 0, 0)
+        dataset = read_dataset(data)
+        terminal.say(dataset.summary())
+        detector = hogdet.train(
+            dataset,
+            recipe=settings,
+            negatives=negatives,
+            seed=seed,
+            threads=threads,
+            progress=progress,
+        )
+    detector.save(output)
+    terminal.output(detector.summary())
+    terminal.say(f"Trained in {time.perf_counter() - started:.1f} s. Wrote {output}")

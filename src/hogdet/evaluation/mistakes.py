@@ -1,0 +1,124 @@
+"""What went wrong at the threshold, and the likely reason for each mistake."""
+
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+
+import numpy as np
+
+from hogdet import boxes as geometry
+from hogdet.arrays import Boxes, Floats
+from hogdet.evaluation.matching import FALSE_ALARM, match
+from hogdet.evaluation.scenes import Evaluation
+
+LOOSE_IOU = 0.2
+"""From this overlap, a box that is no match is still taken to be on the object."""
+
+
+class Cause(StrEnum):
+    WRONG_CLASS = "wrong class"
+    SECOND_BOX = "second box"
+    LOOSE_BOX = "loose box"
+    NO_LABEL = "no label here"
+    TOO_SMALL = "too small"
+    TOO_LARGE = "too large"
+    UNSURE = "below the threshold"
+    NOT_SEEN = "not seen"
+
+
+@dataclass(frozen=True, eq=False)
+class Mistake:
+    image: int
+    """An index into the set's images."""
+    box: Floats
+    class_name: str
+    confidence: float
+    """Of the false alarm or, for a miss, of the box that found it too weakly; 0 if none did."""
+    cause: Cause
+
+
+@dataclass
+class Mistakes:
+    false_alarms: list[Mistake] = field(default_factory=list)
+    """The most confident first."""
+    misses: list[Mistake] = field(default_factory=list)
+    """The least confident first."""
+    confusion: Counter[tuple[str | None, str | None]] = field(default_factory=Counter)
+    """Counts of (true class, detected class). None stands for no object, or no detection."""
+
+
+def find_mistakes(evaluation: Evaluation, size_range: tuple[float, float]) -> Mistakes:
+    """`size_range` holds the least and greatest box heights that were searched for."""
+    found = Mistakes()
+    for name, result in evaluation.per_class.items():
+        found.confusion[name, name] = result.counts.hits
+    for image in range(len(evaluation.found)):
+        _explain_image(evaluation, image, size_range, found)
+    found.false_alarms.sort(key=lambda mistake: -mistake.confidence)
+    found.misses.sort(key=lambda mistake: mistake.confidence)
+    return found
+
+
+def _explain_image(
+    evaluation: Evaluation, image: int, size_range: tuple[float, float], found: Mistakes
+) -> None:
+    alarms: list[Mistake] = []
+    misses: list[Mistake] = []
+    labelled = evaluation.truth.images[image].boxes
+    for name, result in evaluation.per_class.items():
+        scene, matches = result.scenes[image], result.matches[image]
+        sure = scene.confidence >= evaluation.threshold
+        for row in np.flatnonzero(sure & (matches == FALSE_ALARM)):
+            box = scene.boxes[row]
+            cause = _alarm_cause(box, scene.truth[~scene.ignore], labelled)
+            alarms.append(Mistake(image, box, name, float(scene.confidence[row]), cause))
+
+        best = np.full(len(scene.truth), -1.0)
+        best[matches[matches >= 0]] = scene.confidence[matches >= 0]
+        for row in np.flatnonzero(~scene.ignore & (best < evaluation.threshold)):
+            box = scene.truth[row]
+            stray = scene.boxes[sure & (matches == FALSE_ALARM)]
+            cause = _miss_cause(box, best[row] >= 0, stray, size_range)
+            misses.append(Mistake(image, box, name, max(float(best[row]), 0), cause))
+
+    # A false alarm that matches a miss can only be that object under another name.
+    alarms.sort(key=lambda mistake: -mistake.confidence)
+    partners = match(_boxes(alarms), _boxes(misses), np.zeros(len(misses), bool))
+    for alarm, partner in zip(alarms, partners, strict=True):
+        found.confusion[misses[partner].class_name if partner >= 0 else None, alarm.class_name] += 1
+        found.false_alarms.append(_misnamed(alarm) if partner >= 0 else alarm)
+    misnamed = set(partners.tolist())
+    for index, miss in enumerate(misses):
+        found.confusion[miss.class_name, None] += index not in misnamed
+        found.misses.append(_misnamed(miss) if index in misnamed else miss)
+
+
+def _alarm_cause(box: Floats, own_class: Boxes, every_class: Boxes) -> Cause:
+    if _overlap(box, own_class) >= 0.5:
+        return Cause.SECOND_BOX
+    if _overlap(box, every_class) >= 0.5:
+        return Cause.WRONG_CLASS
+    return Cause.LOOSE_BOX if _overlap(box, own_class) >= LOOSE_IOU else Cause.NO_LABEL
+
+
+def _miss_cause(box: Floats, seen: bool, stray: Boxes, size_range: tuple[float, float]) -> Cause:
+    height = box[3] - box[1]
+    if height < size_range[0]:
+        return Cause.TOO_SMALL
+    if height > size_range[1]:
+        return Cause.TOO_LARGE
+    if _overlap(box, stray) >= LOOSE_IOU:
+        return Cause.LOOSE_BOX
+    return Cause.UNSURE if seen else Cause.NOT_SEEN
+
+
+def _overlap(box: Floats, others: Boxes) -> float:
+    return float(geometry.iou(box[None], others).max(initial=0))
+
+
+def _boxes(mistakes: list[Mistake]) -> Boxes:
+    return np.array([mistake.box for mistake in mistakes]).reshape(-1, 4)
+
+
+def _misnamed(mistake: Mistake) -> Mistake:
+    return replace(mistake, cause=Cause.WRONG_CLASS)

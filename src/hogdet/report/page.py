@@ -1,0 +1,66 @@
+"""Gathers what the page shows, and fills in its template."""
+
+import math
+from base64 import b64encode
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from hogdet.evaluation import CropEvaluation, Evaluation
+from hogdet.evaluation.mistakes import Mistake, find_mistakes
+from hogdet.files import StrPath, atomic_write
+from hogdet.report import charts
+from hogdet.report.advice import advise
+from hogdet.report.gallery import close_up
+
+GALLERY_SIZE = 24
+
+
+def write_report(
+    path: StrPath,
+    evaluation: Evaluation | CropEvaluation,
+    *,
+    title: str = "Evaluation",
+    size_range: tuple[float, float] = (0, math.inf),
+) -> None:
+    """`size_range` is the detector's; it explains misses of objects outside it."""
+    page = render_report(evaluation, title=title, size_range=size_range)
+    atomic_write(path, page.encode(errors="backslashreplace"))
+
+
+def render_report(
+    evaluation: Evaluation | CropEvaluation, *, title: str, size_range: tuple[float, float]
+) -> str:
+    templates = Environment(
+        loader=PackageLoader("hogdet.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters["base64"] = lambda data: b64encode(data).decode()
+    if isinstance(evaluation, CropEvaluation):
+        page = templates.get_template("crops.html")
+        return page.render(
+            title=title, figures=evaluation.to_dict(), det_curve=charts.det_curve(evaluation)
+        )
+    mistakes = find_mistakes(evaluation, size_range)
+    return templates.get_template("scenes.html").render(
+        title=title,
+        evaluation=evaluation,
+        mistakes=mistakes,
+        advice=advise(evaluation, mistakes),
+        charts=charts,
+        false_alarms=_gallery(evaluation, mistakes.false_alarms),
+        misses=_gallery(evaluation, mistakes.misses),
+    )
+
+
+def _gallery(evaluation: Evaluation, mistakes: list[Mistake]) -> list[dict[str, Any]]:
+    cards = []
+    for mistake in mistakes[:GALLERY_SIZE]:
+        image, found = evaluation.truth.images[mistake.image], evaluation.found[mistake.image]
+        detections = found.xyxy[found.confidence >= evaluation.threshold]
+        picture = close_up(image, mistake.box, image.boxes[~image.ignore], detections)
+        cards.append({"mistake": mistake, "file": image.name, "picture": picture})
+    return cards
