@@ -36,7 +36,7 @@ class LabelledImage:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
-    """Images and their boxes. `Dataset.read` and `Dataset.from_arrays` make one."""
+    """Images and their boxes. `read_dataset` and `Dataset.from_arrays` make one."""
 
     images: tuple[LabelledImage, ...]
     class_names: tuple[str, ...]
@@ -47,7 +47,7 @@ class Dataset:
     noted_places: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """Every place, for each kind of note."""
     origin: str = ""
-    """The format and the files that were read."""
+    """The format and the split that were read."""
 
     @staticmethod
     def from_arrays(
@@ -111,6 +111,7 @@ def assemble(
     class_names: Iterable[str] = (),
     root: Path | None = None,
     frame: Frame = "auto",
+    clip: bool = True,
 ) -> Dataset:
     """Measures the images and repairs their labels.
 
@@ -129,7 +130,8 @@ def assemble(
         else:
             name = f"image {index}"
             header = Header((draft.source.shape[1], draft.source.shape[0]), Orientation())
-        checked.append((name, draft.source, header.size, repair(draft, header, name, frame, notes)))
+        labels = repair(draft, header, name, notes, frame=frame, clip=clip)
+        checked.append((name, draft.source, header.size, labels))
 
     used = {label.class_name for *_, labels in checked for label in labels}
     ids = {name: i for i, name in enumerate(dict.fromkeys([*class_names, *sorted(used)]))}
@@ -170,8 +172,6 @@ def _draft(index: int, image: ImageSource, boxes: ArrayLike, names: Any, ignore:
         return Draft(source)
     if corners.shape[1:] != (4,):
         raise HogdetError(f"boxes[{index}] has shape {corners.shape}; give rows of x0, y0, x1, y1")
-    if corners.max() <= 1 and (corners % 1).any():
-        raise HogdetError(f"boxes[{index}] holds fractions of the image; give them in pixels")
     columns = []
     for argument, values in (("labels", names), ("ignore", ignore)):
         column = np.array(values, object)

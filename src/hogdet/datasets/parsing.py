@@ -6,17 +6,22 @@ Readers raise ValueError for a bad value; `explained` adds the file's name.
 import json
 import math
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from lxml import etree
+from numpy.typing import ArrayLike
 
 from hogdet.datasets.drafts import DEFAULT_CLASS, Corners
 from hogdet.errors import HogdetError
 
 Element = etree._Element
+
+NO_AREA = "skipped a point, line or other shape that frames no object"
+UNLISTED_CLASS = "named a class by its number, as it is not listed"
 
 
 @contextmanager
@@ -32,7 +37,7 @@ def explained(path: Path) -> Iterator[None]:
         raise HogdetError(f"{path}: an entry has the wrong form ({error}); export again") from error
     except (ValueError, SyntaxError, RecursionError, OverflowError) as error:
         problem = " ".join(str(error).split())
-        raise HogdetError(f"{path}: {problem}; correct the file, or export again") from error
+        raise HogdetError(f"{path}: {problem}; correct the file, or move it away") from error
 
 
 def load_json(path: Path) -> Any:
@@ -47,7 +52,20 @@ def load_xml(path: Path) -> Element:
 def load_text(path: Path) -> str:
     from charset_normalizer import from_bytes
 
-    return str(from_bytes(path.read_bytes()).best() or "")
+    text = from_bytes(path.read_bytes()).best()
+    if text is None:
+        raise ValueError("it is not text")
+    return str(text)
+
+
+def load_yaml(path: Path) -> Any:
+    """Every value stays text, so that a class named no is not read as false."""
+    import yaml
+
+    try:
+        return yaml.load(load_text(path), yaml.BaseLoader)
+    except yaml.YAMLError as error:
+        raise ValueError(error) from error
 
 
 def number(value: Any, what: str) -> float:
@@ -80,10 +98,22 @@ def from_corner_and_size(x: float, y: float, width: float, height: float) -> Cor
     return x, y, x + width, y + height
 
 
-def enclosing(coordinates: Sequence[float]) -> Corners:
-    """The box around the points x, y, x, y, ..."""
-    xs, ys = coordinates[0::2], coordinates[1::2]
-    return min(xs), min(ys), max(xs), max(ys)
+def from_centre(x: float, y: float, width: float, height: float) -> Corners:
+    return x - width / 2, y - height / 2, x + width / 2, y + height / 2
+
+
+def from_inclusive(x0: float, y0: float, x1: float, y1: float) -> Corners:
+    """From pixels counted from 1, both ends included: only the lower end moves.
+
+    A 0 is tolerated, and a mere click, with both ends equal, stays empty.
+    """
+    return x0 - (1 <= x0 < x1), y0 - (1 <= y0 < y1), x1 - (1 <= x1 < x0), y1 - (1 <= y1 < y0)
+
+
+def enclosing(points: ArrayLike) -> Corners:
+    """The box around points that are given as pairs, or as x, y, x, y, ..."""
+    xs, ys = np.reshape(points, (-1, 2)).T
+    return float(xs.min()), float(ys.min()), float(xs.max()), float(ys.max())
 
 
 def attributes(element: Element, *names: str) -> list[float]:

@@ -1,55 +1,124 @@
-"""From a path to a `Dataset`: recognises the layout and the format, and picks the split."""
+"""From a path to a `Dataset`."""
 
 import os
+from collections.abc import Iterable
 from dataclasses import replace
-from pathlib import Path
+from pathlib import Path, PurePosixPath
+from typing import Literal, get_args
 
-from hogdet.datasets import parsing
+from hogdet.datasets import layout
+from hogdet.datasets.archive import unpack
 from hogdet.datasets.collector import Collector
 from hogdet.datasets.dataset import Dataset, LabelledImage, assemble
 from hogdet.datasets.drafts import Draft, Notes
-from hogdet.datasets.formats import coco, crops, imglab, voc
-from hogdet.datasets.splits import PREFERENCES, Split, split_of
+from hogdet.datasets.finder import normalised
+from hogdet.datasets.formats import SYNTAXES
+from hogdet.datasets.repair import Frame
+from hogdet.datasets.splits import Split
 from hogdet.errors import HogdetError
-from hogdet.files import StrPath
-from hogdet.media.images import list_images
+from hogdet.files import StrPath, is_clutter
+from hogdet.media.images import ImageSource, is_image, list_images
 
-_FORMATS = {".json": (parsing.load_json, (coco,)), ".xml": (parsing.load_xml, (voc, imglab))}
+Unlabelled = Literal["skip", "background"]
+
+_LABEL_SUFFIXES = {".names", ".labels"}.union(*(syntax.suffixes for syntax in SYNTAXES))
 
 
-def read_dataset(data: StrPath | Dataset, *, split: Split = "train") -> Dataset:
+def read_dataset(
+    data: StrPath | Dataset,
+    *,
+    split: Split = "train",
+    unlabelled: Unlabelled = "skip",
+    frame: Frame = "auto",
+) -> Dataset:
+    """Reads a label file, a folder or a zip file, in any supported format.
+
+    `split` is the part to take from a set that has several. Boxes that overhang their image are
+    clipped for "train" and otherwise left as they are, since that is how benchmarks score them.
+    `unlabelled` says what an image with no label file is. `frame` says whether the labels of
+    EXIF-rotated photographs were drawn on the "upright" or the "stored" pixels.
+    """
+    options = {
+        "split": (split, Split),
+        "unlabelled": (unlabelled, Unlabelled),
+        "frame": (frame, Frame),
+    }
+    for name, (value, kind) in options.items():
+        if value not in get_args(kind):
+            raise HogdetError(f"{name} must be one of {get_args(kind)}, not {value!r}")
     if isinstance(data, Dataset):
         return data
-    path = Path(os.path.abspath(data))
-    if not path.exists():
-        raise HogdetError(f"{data}: there is no such file or folder; check the path")
+    path = _existing(data, "data must be a path or a hogdet.Dataset")
+    if path.suffix.lower() != ".zip" or path.is_dir():
+        return _read(path, split, unlabelled, frame)
+    folder = unpack(path, _is_part_of_a_set)
+    try:
+        return _read(folder, split, unlabelled, frame)
+    except HogdetError as error:
+        raise HogdetError(str(error).replace(str(folder), str(path))) from error
+
+
+def read_backgrounds(
+    source: StrPath | Iterable[ImageSource], notes: list[str] | None = None
+) -> tuple[LabelledImage, ...]:
+    """Images that hold no object: a folder, one file or a list. Skips are added to `notes`."""
+    if isinstance(source, Iterable) and not isinstance(source, str):
+        images = list(source)
+        dataset = Dataset.from_arrays(images, [()] * len(images))
+    else:
+        path = _existing(source, "negatives must be a folder or a list of images")
+        drafts = map(Draft, list_images(path) if path.is_dir() else [path])
+        dataset = _not_empty(assemble(drafts, Notes(), root=path.parent), path)
+    if notes is not None:
+        notes += dataset.notes
+    return dataset.images
+
+
+def _read(path: Path, split: Split, unlabelled: Unlabelled, frame: Frame) -> Dataset:
     into = Collector(path if path.is_dir() else path.parent, split)
-    files = into.finder.files if path.is_dir() else [path]
-    depth = len(into.finder.root.parts)
-    for part in PREFERENCES[split]:
-        chosen = [f for f in files if split_of(f.parts[depth:]) == part]
-        found = ""
-        for suffix, (load, formats) in _FORMATS.items():
-            for file in chosen:
-                if file.suffix.lower() == suffix:
-                    with parsing.explained(file):
-                        document = load(file)
-                        for form in formats:
-                            if form.recognises(document):
-                                form.read(file, document, into)
-                                found = form.NAME
-            if found:
-                break
-        if found or crops.read(chosen, into):
-            dataset = assemble(
-                into.drafts.values(),
-                into.notes,
-                class_names=into.class_names,
-                root=into.finder.root,
-            )
-            return replace(dataset, crops=not found, origin=found or crops.NAME)
-    raise HogdetError(f"{data}: found no labels")
+    origin = layout.collect_folder(into) if path.is_dir() else layout.collect_file(path, into)
+    if origin is None:
+        raise HogdetError(
+            f"{path}: found no labels; give COCO, Pascal VOC, YOLO, imglab, CVAT, LabelMe or "
+            f"PASCAL 1.00 labels, a CSV file with the header filename,class,xmin,ymin,xmax,ymax, "
+            f"or a folder with positive/ and negative/ crops"
+        )
+    for image in into.unlabelled:
+        if unlabelled == "background":
+            into.add(image, image, [])
+        else:
+            what = "skipped an image with no label file (an empty one would mark it as background)"
+            into.notes.add(what, image.name)
+    if into.split not in (None, split):
+        into.notes.add(f"used another split, as there is no {split} split", into.split)
+
+    dataset = assemble(
+        into.drafts.values(),
+        into.notes,
+        class_names=into.class_names,
+        root=into.root,
+        frame=frame,
+        clip=split == "train",
+    )
+    described = f"{origin}, {into.split} split" if into.split else origin
+    return _not_empty(replace(dataset, crops=origin == layout.CROPS, origin=described), path)
 
 
-def read_backgrounds(folder: StrPath) -> tuple[LabelledImage, ...]:
-    return assemble([Draft(path) for path in list_images(folder)], Notes()).images
+def _existing(given: object, requirement: str) -> Path:
+    if not isinstance(given, str | os.PathLike) or given == "":
+        raise HogdetError(f"{requirement}, not {given!r:.40}")
+    if not os.path.exists(given):  # noqa: PTH110 - Never raises.
+        raise HogdetError(f"{given}: there is no such file or folder; check the path")
+    return normalised(Path(given))
+
+
+def _not_empty(dataset: Dataset, path: Path) -> Dataset:
+    if not dataset.images:
+        cause = f" ({dataset.notes[0]})" if dataset.notes else ""
+        raise HogdetError(f"{path}: found no usable image{cause}; put the images in or beside it")
+    return dataset
+
+
+def _is_part_of_a_set(name: PurePosixPath) -> bool:
+    hidden = any(is_clutter(part) for part in name.parts if part != "..")
+    return not hidden and (is_image(name) or name.suffix.lower() in _LABEL_SUFFIXES)

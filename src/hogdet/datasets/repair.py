@@ -15,8 +15,10 @@ _ROUNDING = 1.0
 """Pixels of overhang that are clipped without a note."""
 
 
-def repair(draft: Draft, header: Header, name: str, frame: Frame, notes: Notes) -> list[Label]:
-    """The draft's labels in upright pixels: ordered, inside the image, and each there once."""
+def repair(
+    draft: Draft, header: Header, name: str, notes: Notes, *, frame: Frame, clip: bool
+) -> list[Label]:
+    """The draft's labels in upright pixels: ordered, on the image, and each there once."""
     width, height = header.size
     kept: dict[tuple[str, Corners], Label] = {}
     for number, label in enumerate(_in_upright_pixels(draft, header, name, frame, notes), 1):
@@ -41,8 +43,8 @@ def repair(draft: Draft, header: Header, name: str, frame: Frame, notes: Notes) 
             notes.add("made an ignore region of a box mostly outside its image", where)
             ignore = True
         elif max(-x0, -y0, x1 - width, y1 - height) > _ROUNDING:
-            notes.add("clipped a box to its image", where)
-        key = (label.class_name, (left, top, right, bottom))
+            notes.add("clipped a box to its image" if clip else "kept an overhanging box", where)
+        key = (label.class_name, (left, top, right, bottom) if clip else (x0, y0, x1, y1))
         if key in kept:
             notes.add("merged a duplicate box", where)
             ignore = ignore and kept[key].ignore
@@ -63,10 +65,18 @@ def _in_upright_pixels(
     labels = draft.labels
     if draft.relative:
         labels = _scaled(labels, width, height)
+    elif _are_fractions(labels):
+        notes.add("took coordinates from 0 to 1 as fractions of the image", name)
+        labels = _scaled(labels, width, height)
     elif draft.declared_size and draft.declared_size not in (header.size, stored_size):
         declared_width, declared_height = draft.declared_size
+        across, down = width / declared_width, height / declared_height
         where = f"{name} is {width}x{height}, not {declared_width:g}x{declared_height:g}"
-        notes.add("kept boxes as they are, though the image is not of the declared size", where)
+        if math.isclose(across, down, rel_tol=0.01) and _fit(labels, *draft.declared_size):
+            notes.add("scaled the boxes of an image that was resized after labelling", where)
+            labels = _scaled(labels, across, down)
+        else:
+            notes.add("kept boxes as they are, though the image is not of the declared size", where)
     if frame == "stored":
         return [
             label._replace(corners=_turned(label.corners, header.orientation, *header.size))
@@ -89,6 +99,11 @@ def _guess_frame(draft: Draft, header: Header, name: str, notes: Notes) -> Frame
         name,
     )
     return "upright"
+
+
+def _are_fractions(labels: list[Label]) -> bool:
+    values = [value for label in labels for value in label.corners]
+    return all(abs(value) < 1.5 for value in values) and any(value % 1 for value in values)
 
 
 def _fit(labels: list[Label], width: float, height: float) -> bool:

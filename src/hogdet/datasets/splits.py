@@ -29,3 +29,8 @@ def split_of(names: Iterable[str]) -> Split | None:
     """The split named by the last of these folder or file names to name one."""
     words = re.findall(r"[^\W\d_]+", " ".join(names).lower())
     return next((_WORDS[word] for word in reversed(words) if word in _WORDS), None)
+
+
+def is_split_name(name: str) -> bool:
+    """Whether a name is a split and nothing more, as train, Test and val2017 are."""
+    return name.lower().rstrip("0123456789") in _WORDS

@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import ExifTags, Image, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageFile, UnidentifiedImageError
 
 from hogdet.arrays import Pixels
 from hogdet.errors import HogdetError
 from hogdet.files import StrPath, list_files
-from hogdet.media.levels import to_levels, value_range
+from hogdet.media.levels import tiles_for_low_bytes, to_levels, value_range
 
 ImageSource = str | os.PathLike[str] | Image.Image | NDArray[Any]
 
@@ -73,8 +73,7 @@ def read_image(source: ImageSource, *, bgr: bool = False) -> Pixels:
         with _explained(getattr(source, "filename", "") or "the Pillow image"):
             return _from_pillow(source)
     if isinstance(source, str | os.PathLike):
-        with _opened(source) as image:
-            return _from_pillow(image)
+        return _from_file(source)
     raise HogdetError(
         f"an image must be a path, a Pillow image or a NumPy array, not {type(source).__name__}"
         + ("; cv2.imread gives None for a file that it cannot read" if source is None else "")
@@ -84,9 +83,9 @@ def read_image(source: ImageSource, *, bgr: bool = False) -> Pixels:
 def read_header(path: StrPath) -> Header:
     """Size and orientation. Only a file that seems cut short is decoded, to see if it is."""
     with _opened(path) as image:
+        orientation = _orientation(image)
         if not _seems_whole(path, image):
             image.load()
-        orientation = _orientation(image)
         width, height = image.size
     return Header((height, width) if orientation.swap else (width, height), orientation)
 
@@ -127,10 +126,12 @@ def _explained(name: StrPath) -> Iterator[None]:
 
 
 @contextmanager
-def _opened(path: StrPath) -> Iterator[Image.Image]:
+def _opened(path: StrPath) -> Iterator[ImageFile.ImageFile]:
     with _explained(path), Image.open(path) as image:
         if image.width * image.height > MAX_PIXELS:
             raise Image.DecompressionBombError
+        if image.format == "EPS":  # Pillow would run it, through Ghostscript.
+            raise UnidentifiedImageError
         yield image
 
 
@@ -144,6 +145,8 @@ def _seems_whole(path: StrPath, image: Image.Image) -> bool:
 
 
 def _orientation(image: Image.Image) -> Orientation:
+    if image.format == "TIFF":
+        image.load()  # Pillow turns this one format upright itself, and drops the tag.
     try:
         # The base method, because PNG's would decode the whole image to look behind it.
         tag = Image.Image.getexif(image).get(ExifTags.Base.Orientation, 1)
@@ -152,9 +155,22 @@ def _orientation(image: Image.Image) -> Orientation:
         return Orientation()
 
 
+def _from_file(path: StrPath) -> Pixels:
+    with _opened(path) as image:
+        low_byte_tiles = tiles_for_low_bytes(image)
+        pixels = _from_pillow(image)
+    if not low_byte_tiles or np.ptp(pixels) >= 128:
+        return pixels
+    # Of 16-bit colour Pillow keeps only the high bytes, too little of a dim or 12-bit image.
+    values = np.left_shift(pixels, 8, dtype=np.uint16)
+    del pixels, image
+    with _opened(path) as image:
+        image.tile = low_byte_tiles
+        values |= _from_pillow(image)
+    return _from_array(values, bgr=False)
+
+
 def _from_pillow(image: Image.Image) -> Pixels:
-    if image.format == "TIFF":
-        image.load()  # Pillow turns this one format upright itself.
     orientation = _orientation(image)
     if image.mode == "F" or image.mode.startswith("I"):
         values = _gather(image, orientation, image.mode)
@@ -201,14 +217,16 @@ def _from_array(values: NDArray[Any], bgr: bool) -> Pixels:
         for rows in _bands(width, height):
             levels = [to_levels(p[rows], *span) for p, span in zip(parts, ranges, strict=True)]
             values[rows] = levels[0] if channels == colours else _blend(np.dstack(levels))
-    return np.ascontiguousarray(values[..., ::-1] if bgr else values)
+    if bgr and colours == 3:  # Several times faster than copying a reversed view.
+        values = np.dstack([values[..., channel] for channel in (2, 1, 0)])
+    return np.ascontiguousarray(values)
 
 
 def _blend(levels: NDArray[np.uint8]) -> Pixels:
     """Lays levels whose last channel is opacity over the background."""
     opacity = levels[..., -1:].astype(np.uint16)
-    blended = (levels[..., :-1] * opacity + BACKGROUND * (255 - opacity) + 127) // 255
-    return blended.astype(np.uint8)
+    blended = levels[..., :-1] * opacity + BACKGROUND * (255 - opacity)
+    return np.asarray((blended + 127) // 255, np.uint8)
 
 
 def _bands(width: int, height: int) -> list[slice]:

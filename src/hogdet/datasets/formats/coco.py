@@ -8,53 +8,59 @@ from hogdet.datasets import parsing
 from hogdet.datasets.collector import Collector
 from hogdet.datasets.drafts import Label
 
-NAME = "COCO"
 
-
-def recognises(document: Any) -> bool:
-    return isinstance(document, dict) and "images" in document and "annotations" in document
-
-
-def read(path: Path, document: Any, into: Collector) -> None:
-    categories = {_key(category["id"]): category for category in document.get("categories") or ()}
-    names = {key: parsing.class_name(category.get("name")) for key, category in categories.items()}
-    images = {_key(image["id"]): image for image in document["images"]}
-    if len(images) < len(document["images"]):
-        raise ValueError("two images have the same id, so their boxes cannot be told apart")
+def read(path: Path, document: Any, into: Collector) -> bool:
+    if not (isinstance(document, dict) and {"images", "annotations"} <= document.keys()):
+        return False
+    annotations = document["annotations"]
+    if annotations and not any("bbox" in annotation for annotation in annotations):
+        return False  # Captions, say.
+    categories = _by_id(document.get("categories") or [], "categories")
+    images = _by_id(document["images"], "images")
+    names = {key: parsing.class_name(entry.get("name", key)) for key, entry in categories.items()}
 
     labels = defaultdict(list)
     used = set()
-    for annotation in document["annotations"]:
+    for annotation in annotations:
         where = f"annotation {annotation.get('id', 'with no id')}"
-        image, category = _key(annotation["image_id"]), _key(annotation.get("category_id"))
+        image, category = _key(annotation["image_id"]), _key(annotation["category_id"])
         if image not in images:
             into.notes.add("skipped a box whose image is not listed", where)
         elif not annotation.get("bbox"):
             into.notes.add("skipped an annotation with no bbox", where)
-        elif len(annotation["bbox"]) != 4:
-            raise ValueError(f"the bbox of {where} is not x, y, width, height")
         else:
-            values = (parsing.number(value, f"the bbox of {where}") for value in annotation["bbox"])
-            ignore = parsing.flag(annotation.get("iscrowd")) or parsing.flag(
-                annotation.get("ignore")
-            )
-            name = names.get(category, category)
-            labels[image].append(Label(name, parsing.from_corner_and_size(*values), ignore))
+            if category not in names:
+                into.notes.add(parsing.UNLISTED_CLASS, category)
+            labels[image].append(_label(annotation, names.setdefault(category, category), where))
             used.add(category)
 
-    # Roboflow adds a root category, which may have the same name as a real one.
-    parents = {category.get("supercategory") for category in categories.values()}
-    into.declare(
-        name for key, name in names.items() if key in used or not _is_root(key, categories, parents)
-    )
-    for key, image in images.items():
-        size = parsing.declared_size(image.get("width"), image.get("height"))
-        into.add(path, str(image["file_name"]), labels[key], size)
+    # Roboflow adds an empty root category, which may have the same name as a real one.
+    parents = {entry.get("supercategory") for entry in categories.values()}
+    for key, entry in categories.items():
+        if key in used or entry.get("name") not in parents - {entry.get("supercategory")}:
+            into.declare([names[key]])
+    for key, entry in images.items():
+        size = parsing.declared_size(entry.get("width"), entry.get("height"))
+        beside = path.parent / str(entry.get("path", ""))  # As our own export gives it.
+        into.add(path, into.finder.existing(beside) or str(entry["file_name"]), labels[key], size)
+    return True
 
 
-def _is_root(key: str, categories: dict[str, Any], parents: set[Any]) -> bool:
-    name = categories[key].get("name")
-    return name in parents and categories[key].get("supercategory") != name
+def _label(annotation: Any, name: str, where: str) -> Label:
+    box = annotation["bbox"]
+    if not isinstance(box, list) or len(box) != 4:
+        raise ValueError(f"the bbox of {where} is {box!r:.40}, not [x, y, width, height]")
+    values = (parsing.number(value, f"the bbox of {where}") for value in box)
+    ignore = parsing.flag(annotation.get("iscrowd")) or parsing.flag(annotation.get("ignore"))
+    return Label(name, parsing.from_corner_and_size(*values), ignore)
+
+
+def _by_id(entries: list[Any], what: str) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for entry in entries:
+        if found.setdefault(_key(entry["id"]), entry) != entry:
+            raise ValueError(f"two {what} have the id {entry['id']!r}")
+    return found
 
 
 def _key(identifier: Any) -> str:

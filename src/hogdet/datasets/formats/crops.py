@@ -4,23 +4,16 @@ from pathlib import Path
 
 from hogdet.datasets.collector import Collector
 from hogdet.datasets.drafts import DEFAULT_CLASS, Label
-from hogdet.media.images import is_image
 
-NAME = "crop folders"
-
-POSITIVE = frozenset({"positive", "positives", "pos", "crops"})
+_POSITIVE = frozenset({"positive", "positives", "pos"})
 NEGATIVE = frozenset({"negative", "negatives", "neg", "background", "backgrounds"})
 
 
-def read(files: list[Path], into: Collector) -> bool:
-    """Adds the crops among these files, and says whether there were any."""
-    depth = len(into.finder.root.parts) - 1
-    positives, negatives = [], []
-    for path in filter(is_image, files):
-        folders = [name.lower() for name in path.parts[depth:-1]]
-        kinds = [name in POSITIVE for name in folders if name in POSITIVE | NEGATIVE]
-        if kinds:
-            (positives if kinds[-1] else negatives).append(path)
+def read(images: list[Path], into: Collector) -> bool:
+    """Adds the crops among these images, and says whether there were any."""
+    positives, negatives = _divide(images, _POSITIVE, into.root)
+    if negatives and not positives:  # Alone, "crops" could as well be photographs of wheat.
+        positives, negatives = _divide(images, frozenset({"crops"}), into.root)
     if not positives:
         return False
     for path in positives:
@@ -28,3 +21,17 @@ def read(files: list[Path], into: Collector) -> bool:
     for path in negatives:
         into.add(path, path, [])
     return True
+
+
+def _divide(
+    images: list[Path], positive: frozenset[str], root: Path
+) -> tuple[list[Path], list[Path]]:
+    """Each image goes by the nearest folder above it that has a telling name."""
+    positives: list[Path] = []
+    negatives: list[Path] = []
+    telling = positive | NEGATIVE
+    for path in images:
+        folders = map(str.lower, reversed(path.parts[len(root.parts) - 1 : -1]))
+        if nearest := next((name for name in folders if name in telling), None):
+            (positives if nearest in positive else negatives).append(path)
+    return positives, negatives

@@ -7,18 +7,15 @@ from hogdet.datasets.collector import Collector
 from hogdet.datasets.drafts import Label
 from hogdet.datasets.parsing import Element
 
-NAME = "imglab"
 
-
-def recognises(document: Element) -> bool:
-    return document.tag == "dataset"
-
-
-def read(path: Path, document: Element, into: Collector) -> None:
+def read(path: Path, document: Element, into: Collector) -> bool:
+    if document.tag != "dataset":
+        return False
     for image in document.iterfind("images/image"):
         labels = [_label(box) for box in image.iterfind("box")]
         size = parsing.declared_size(image.get("width"), image.get("height"))
         into.add(path, image.get("file", ""), labels, size)
+    return True
 
 
 def _label(box: Element) -> Label:

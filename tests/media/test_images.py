@@ -1,0 +1,204 @@
+import io
+import struct
+import zlib
+
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra import numpy as arrays
+from PIL import Image, ImageOps
+
+from hogdet import HogdetError
+from hogdet.media import images
+from hogdet.media.images import image_size, list_images, read_image
+
+RGB = np.random.default_rng(0).integers(0, 256, (12, 20, 3), dtype=np.uint8)
+RGB[0, :2] = [[0], [255]]
+GREY = RGB[..., :1].copy()
+
+
+@pytest.fixture(params=["whole", "in bands"])
+def any_size(request, monkeypatch):
+    if request.param == "in bands":
+        monkeypatch.setattr(images, "_BAND_PIXELS", 100)
+
+
+def saved(image, path, **options):
+    (image if isinstance(image, Image.Image) else Image.fromarray(image)).save(path, **options)
+    return path
+
+
+def test_a_clean_array_is_not_copied():
+    assert read_image(RGB) is RGB
+    assert np.shares_memory(read_image(GREY[..., 0]), GREY)
+
+
+def test_views_and_read_only_arrays_equal_a_fresh_copy():
+    frozen = RGB.copy()
+    frozen.flags.writeable = False
+    for view in (RGB[::2, 3:], RGB[..., ::-1], np.asfortranarray(RGB), frozen):
+        pixels = read_image(view)
+        assert pixels.flags.c_contiguous and np.array_equal(pixels, view)
+
+
+def test_bgr_applies_to_arrays_and_not_to_files(tmp_path):
+    path = saved(RGB, tmp_path / "größe 写真.png")
+    assert np.array_equal(read_image(RGB[..., ::-1].copy(), bgr=True), RGB)
+    assert np.array_equal(read_image(cv2.cvtColor(RGB, cv2.COLOR_RGB2BGRA), bgr=True), RGB)
+    assert np.array_equal(read_image(path, bgr=True), RGB)
+
+
+def test_grey_has_one_channel(tmp_path):
+    for source in (GREY, GREY[..., 0], saved(GREY[..., 0], tmp_path / "a.pgm")):
+        assert np.array_equal(read_image(source), GREY)
+
+
+@pytest.mark.parametrize("colours", [RGB, GREY], ids=["RGBA", "LA"])
+def test_alpha_is_blended_onto_white(tmp_path, any_size, colours):
+    opacity = RGB[::-1, :, 1:2]
+    expected = np.rint(colours * (opacity / 255) + 255.0 - opacity)
+    both = np.dstack([colours, opacity])
+    for source in (both, both / 255, saved(both, tmp_path / "a.png")):
+        assert np.array_equal(read_image(source), expected)
+
+
+def test_palette_one_bit_and_cmyk_go_by_their_mode(tmp_path, any_size):
+    palette = Image.fromarray(np.tile(np.uint8([0, 1, 2]), (50, 1)))
+    palette.putpalette([200, 0, 0, 0, 0, 90, 1, 2, 3])
+    pixels = read_image(saved(palette, tmp_path / "a.png", transparency=2))
+    assert pixels[-1].tolist() == [[200, 0, 0], [0, 0, 90], [255, 255, 255]]
+    bits = GREY[..., 0] > 127
+    for source in (bits, saved(bits, tmp_path / "b.png")):
+        assert np.array_equal(read_image(source)[..., 0], bits * 255)
+    cmyk = Image.fromarray(RGB).convert("CMYK")
+    assert np.array_equal(read_image(saved(cmyk, tmp_path / "c.tif")), RGB)
+
+
+@pytest.mark.parametrize("brightness", [1, 8])
+@pytest.mark.parametrize(
+    "widen",
+    [
+        lambda v: v / 255,
+        lambda v: v.astype(np.float32) / 255,
+        lambda v: v.astype(np.float16),
+        lambda v: v.astype(np.int64),
+        lambda v: v.astype(">u2") * np.uint16(257),
+    ],
+)
+def test_eight_bit_data_in_a_wider_type_comes_back_exactly(any_size, widen, brightness):
+    assert np.array_equal(read_image(widen(RGB // brightness)), RGB // brightness)
+
+
+@pytest.mark.parametrize(
+    ("black", "white"),
+    [(0, 1023), (0, 4095), (0, 65535), (29000, 30000), (0, 1.02), (-1, 1), (0, 0.2), (0, 1e-7)],
+)
+def test_any_range_keeps_its_gradients(black, white):
+    values = black + GREY / 255 * (white - black)
+    values = np.rint(values).astype(np.uint16) if white > 255 else values
+    assert np.array_equal(read_image(values), GREY)
+
+
+@pytest.mark.parametrize("suffix", ["png", "tif"])
+@pytest.mark.parametrize("expected", [GREY, RGB], ids=["grey", "colour"])
+@pytest.mark.parametrize("white", [4095, 65535])
+def test_sixteen_bit_files(tmp_path, any_size, suffix, expected, white):
+    path = tmp_path / f"a.{suffix}"
+    cv2.imwrite(str(path), np.rint(expected[..., ::-1] / 255 * white).astype(np.uint16))
+    assert np.array_equal(read_image(path), expected)
+
+
+@pytest.mark.parametrize("bad", [np.nan, np.inf, -np.inf])
+def test_nan_and_infinity_raise(tmp_path, bad):
+    values = np.float32([[0, bad]])
+    with pytest.raises(HogdetError, match="NaN or infinity"):
+        read_image(values)
+    with pytest.raises(HogdetError, match=r"a\.tif: .*NaN or infinity"):
+        read_image(saved(values, tmp_path / "a.tif"))
+
+
+@pytest.mark.parametrize("suffix", ["jpg", "png", "tif", "webp"])
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_exif_rotation_is_applied_once(tmp_path, any_size, suffix, orientation):
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    path = saved(RGB, tmp_path / f"a.{suffix}", exif=exif)
+    with Image.open(path) as image:
+        expected = ImageOps.exif_transpose(image)
+    assert image_size(path) == expected.size == ((12, 20) if orientation > 4 else (20, 12))
+    with Image.open(path) as image:
+        for source in (path, image, expected):
+            assert np.array_equal(read_image(source), expected)
+
+
+@pytest.mark.parametrize("read", [read_image, image_size])
+def test_unreadable_files_are_named(tmp_path, read):
+    (tmp_path / "cut.jpg").write_bytes(saved(RGB, tmp_path / "a.jpg").read_bytes()[:-60])
+    (tmp_path / "empty.jpg").touch()
+    (tmp_path / "phone.heic").write_bytes(b"\0\0\0\x18ftypheic" + bytes(64))
+    causes = {"cut.jpg": "cut short", "empty.jpg": "empty", "phone.heic": "save it as JPEG"}
+    for name, cause in (causes | {"absent.jpg": "check the path"}).items():
+        with pytest.raises(HogdetError, match=f"{name}: .*{cause}"):
+            read(tmp_path / name)
+
+
+@pytest.mark.parametrize("side", [13_300, 100_000])
+def test_a_file_past_the_limit_is_refused_from_its_header(tmp_path, side):
+    data = bytearray(saved(RGB, tmp_path / "a.png").read_bytes())
+    data[16:24] = struct.pack(">II", side, side)
+    data[29:33] = struct.pack(">I", zlib.crc32(data[12:29]))
+    (tmp_path / "a.png").write_bytes(data)
+    with pytest.raises(HogdetError, match="over 175 megapixels"):
+        read_image(tmp_path / "a.png")
+
+
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [(None, "cv2.imread"), ([[1]], "not list"), (np.zeros((3, 9, 9)), r"shape \(3, 9, 9\)")],
+)
+def test_what_is_no_image_is_explained(source, message):
+    with pytest.raises(HogdetError, match=message):
+        read_image(source)
+
+
+def test_listing_is_sorted_and_skips_clutter(tmp_path):
+    for name in ["b.JPG", "a.x.png", "._a.jpg", "Thumbs.db", "__MACOSX/c.jpg", "more/d.tif"]:
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).touch()
+    assert [path.name for path in list_images(tmp_path)] == ["a.x.png", "b.JPG", "d.tif"]
+
+
+@given(
+    arrays.arrays(
+        st.sampled_from(["?", "u1", "i1", "u2", "i8", "u8", "f2", "f4", "f8"]),
+        st.tuples(st.integers(0, 4), st.integers(0, 4), st.integers(1, 4)),
+    )
+)
+def test_any_array_gives_clean_pixels_in_the_same_order(values):
+    before = values.tobytes()
+    try:
+        pixels = read_image(values)
+    except HogdetError:
+        assert not (np.abs(values.astype(float)) < 1e307).all()
+        return
+    assert pixels.shape == (*values.shape[:2], 3 if values.shape[2] > 2 else 1)
+    assert pixels.dtype == np.uint8 and pixels.flags.c_contiguous and values.tobytes() == before
+    if pixels.shape == values.shape:
+        assert (np.diff(pixels.ravel()[values.ravel().argsort()].astype(int)) >= 0).all()
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("format", ["JPEG", "PNG", "TIFF", "BMP", "GIF", "WEBP", "PPM"])
+@given(data=st.data())
+def test_a_damaged_file_reads_or_is_named(tmp_path_factory, format, data):
+    content = bytearray(saved(RGB, io.BytesIO(), format=format).getvalue())
+    position = data.draw(st.integers(0, len(content) - 1))
+    content[position : position + data.draw(st.sampled_from([1, 9999]))] = b"\x03"
+    path = tmp_path_factory.getbasetemp() / "damaged"
+    path.write_bytes(content)
+    try:
+        assert read_image(path).shape[1::-1] == image_size(path)
+    except HogdetError as error:
+        assert str(error).startswith(str(path))
