@@ -23,7 +23,9 @@ def test_two_points_are_split_halfway():
 
 def test_hinge_agrees_with_libsvm_whose_bias_is_free(problem):
     features, signs = problem
-    fit = fit_svm(features, signs, 0.05, squared=False, tolerance=1e-3, max_passes=20_000)
+    fit = fit_svm(
+        features, signs, 0.05, squared=False, bias_scale=10, tolerance=1e-3, max_passes=10**5
+    )
     peer = SVC(kernel="linear", C=0.05, tol=1e-5).fit(features, signs)
     assert features @ fit.weights + fit.bias == pytest.approx(
         peer.decision_function(features), abs=0.03

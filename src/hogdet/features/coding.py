@@ -104,8 +104,8 @@ def _pad_grey(image: Array, width: Value, grey: Array, channels: int, margin: in
                 )
                 value = ((red + green + blue + 128) >> 8).astype(np.uint8)
             grey[y, margin + x] = value
-        for x in range(margin):
-            grey[y, x], grey[y, margin + width + x] = grey[y, margin], grey[y, margin + width - 1]
+        for i in range(margin):
+            grey[y, i], grey[y, margin + width + i] = grey[y, margin], grey[y, margin + width - 1]
 
 
 def _gather_patches(

@@ -171,7 +171,8 @@ def _grey(planes: Planes) -> Floats:
     if planes.shape[1] == 1:
         return planes[:, 0].astype(np.float32)
     weighted = sum(planes[:, channel] * np.float32(LUMA[channel] / 256) for channel in range(3))
-    return np.floor(np.asarray(weighted) + np.float32(0.5))
+    grey: Floats = np.floor(weighted + np.float32(0.5))
+    return grey
 
 
 def _sample_patches(images: Planes | Sequence[Planes], side: int, count: int, seed: int) -> Floats:

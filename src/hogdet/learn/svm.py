@@ -5,7 +5,7 @@ samples, w = Σ alpha_i · sign_i · x_i, and each step sets one alpha to its be
 
 Histograms are positive, so they all point much the same way and each step undoes the last.
 Measuring them from the point midway between the two classes cures that. It also leaves the bias,
-which is learned as the weight of one more feature, near zero and so almost free of the penalty.
+which is learned as the weight of one more feature, small and so almost free of the penalty.
 """
 
 from typing import NamedTuple
@@ -49,6 +49,7 @@ def fit_svm(
     costs: C, for all samples or for each. A sample that costs 0 is left out, and never read.
     alpha: an earlier fit's, with 0 for new samples, to start from.
     squared: square the hinge loss, max(0, 1 - margin).
+    bias_scale: the value of the bias's feature. A larger one frees it further, but is slower.
     tolerance: stop when the samples' errors, in units of the margin, span no more than this.
     """
     features = np.ascontiguousarray(features, np.float32)

@@ -1,0 +1,87 @@
+"""Logistic regression by plain gradient descent from zero weights."""
+
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hogdet.arrays import Floats
+from hogdet.learn.svm import LinearFit
+from hogdet.runtime.jit import jit_sums
+from hogdet.settings import check, one_of, within
+
+SLOPES = {"sigmoid": 1.0, "tanh": 2.0}
+"""As a probability, tanh is (1 + tanh z) / 2, which is the sigmoid of 2z."""
+
+
+def fit_logistic(
+    features: Floats,
+    signs: ArrayLike,
+    *,
+    rate: float = 0.04,
+    iterations: int = 200,
+    settle: float = 0.0,
+    activation: Literal["sigmoid", "tanh"] = "sigmoid",
+    standardise: bool = True,
+) -> LinearFit:
+    """Lower the mean cross-entropy. The probability of sign +1 is sigmoid(weights · x + bias).
+
+    settle: stop early once an iteration changes the cost by less than this.
+    standardise: descend as if each feature had mean 0 and variance 1. Raw histograms need
+        thousands of iterations. The result applies to the features as they were given.
+    """
+    check("rate", rate, within(1e-9, 1e6))
+    check("iterations", iterations, within(1, 10**7))
+    check("activation", activation, one_of(*SLOPES))
+    features = np.ascontiguousarray(features, np.float32)
+    targets = (np.asarray(signs) > 0).astype(np.float64)
+    count, length = features.shape
+    check("the number of signs", len(targets), one_of(count))
+    mean, precision = np.zeros(length, np.float32), np.ones(length)
+    if standardise:
+        mean = features.mean(axis=0, dtype=np.float64).astype(np.float32)
+        variance = _variance(features, mean)
+        precision = np.where(variance > 0, 1 / (variance + 1e-6 * variance.mean() + 1e-30), 0)
+
+    # The weights kept here include the activation's slope, so a step carries that slope twice.
+    step = rate * SLOPES[activation] ** 2
+    weights, bias, last_cost = np.zeros(length, np.float32), 0.0, np.inf
+    for _ in range(iterations):
+        cost, gradient, bias_gradient = _cost_and_gradient(features, targets, mean, weights, bias)
+        if abs(last_cost - cost) < settle:
+            break
+        weights -= step * precision * gradient
+        bias, last_cost = bias - step * bias_gradient, cost
+    return LinearFit(
+        weights, bias - float(np.sum(weights * mean, dtype=np.float64)), np.zeros(count)
+    )
+
+
+@jit_sums
+def _variance(features: Floats, mean: Floats) -> Floats:
+    total = np.zeros(len(mean))
+    for i in range(len(features)):
+        for j in range(len(mean)):
+            total[j] += (features[i, j] - mean[j]) ** 2 / len(features)
+    return total
+
+
+@jit_sums
+def _cost_and_gradient(
+    features: Floats, targets: Floats, mean: Floats, weights: Floats, bias: float
+) -> tuple[float, Floats, float]:
+    """One sweep serves both, as a sample is still in the cache when its error is known."""
+    count, length = features.shape
+    cost, gradient, bias_gradient = 0.0, np.zeros(length, np.float32), 0.0
+    for i in range(count):
+        product = np.float32(0)
+        for j in range(length):
+            product += weights[j] * (features[i, j] - mean[j])
+        score = product + bias
+        cost += max(score, 0.0) + np.log1p(np.exp(-abs(score))) - targets[i] * score
+        error = (1 / (1 + np.exp(-score)) - targets[i]) / count
+        if abs(error) > 1e-20:  # Less would be lost in rounding, and is slow to multiply.
+            bias_gradient += error
+            for j in range(length):
+                gradient[j] += np.float32(error) * (features[i, j] - mean[j])
+    return cost / count, gradient, bias_gradient

@@ -1,0 +1,56 @@
+import math
+
+import numpy as np
+import pytest
+
+from hogdet.detection.meanshift import find_modes, mean_shift
+
+BANDWIDTH = (8, 16, math.log(1.3))
+
+
+def plain_modes(points, weights, opencv):
+    """Every hit climbs, and every hit pulls."""
+    sigma = np.exp(points[:, 2:] * (1, 1, 0)) * BANDWIDTH
+    modes, scores = [], []
+    for point in points:
+        for _ in range(300):
+            near = weights * np.exp(-(((point - points) / sigma) ** 2).sum(axis=1) / 2)
+            k = near / (np.sqrt(sigma.sum(axis=1)) if opencv else sigma.prod(axis=1))
+            pull = k[:, None] / (sigma if opencv else sigma**2)
+            point = (pull * points).sum(axis=0) / pull.sum(axis=0)
+        gaps = [
+            (point - mode) / (np.exp(mode[2] * np.array([1, 1, 0])) * BANDWIDTH) for mode in modes
+        ]
+        if all(gap @ gap >= 1 for gap in gaps):
+            modes.append(point)
+            scores.append((k if opencv else near).sum())
+    return np.array(modes), np.array(scores)
+
+
+@pytest.mark.parametrize("opencv", [False, True])
+def test_modes_match_the_plain_version(opencv):
+    random = np.random.default_rng(0)
+    objects = random.uniform((-200, -200, -0.5), (900, 900, 1.2), (8, 3)).repeat(12, axis=0)
+    points = objects + random.normal(size=(96, 3)) * np.exp(objects[:, 2:] * (1, 1, 0)) * (
+        4,
+        8,
+        0.1,
+    )
+    weights = random.uniform(0.1, 2, 96)
+    modes, scores, _ = find_modes(points, weights, BANDWIDTH, opencv=opencv)
+    expected_modes, expected_scores = plain_modes(points, weights, opencv)
+    assert modes[:, :2] == pytest.approx(expected_modes[:, :2], abs=0.1)
+    assert modes[:, 2] == pytest.approx(expected_modes[:, 2], abs=0.002)
+    assert scores == pytest.approx(expected_scores, rel=0.002)
+
+
+def test_neighbours_fuse_and_a_lone_hit_survives_whatever_its_size():
+    boxes = np.array([[500, 0, 900, 800], [98, 0, 138, 100], [102, 0, 142, 100], [0, 0, 9, 9.0]])
+    fused, scores = mean_shift(boxes, np.array([0.5, 1, 1, 0]))
+    assert fused == pytest.approx(np.array([[100, 0, 140, 100], [500, 0, 900, 800]]), abs=0.01)
+    assert scores == pytest.approx([2 * math.exp(-((2 / 8) ** 2) / 2), 0.5], abs=1e-4)
+
+
+def test_no_hits_give_no_boxes():
+    fused, scores = mean_shift(np.zeros((0, 4)), np.zeros(0))
+    assert (fused.shape, scores.shape) == ((0, 4), (0,))

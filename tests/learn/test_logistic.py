@@ -1,0 +1,44 @@
+import numpy as np
+import pytest
+from sklearn.linear_model import LogisticRegression
+
+from hogdet.learn.logistic import fit_logistic
+
+
+@pytest.fixture
+def problem():
+    random = np.random.default_rng(0)
+    signs = np.where(random.random(300) < 0.3, 1, -1)
+    features = (2 + random.normal(size=(300, 9)) + 0.3 * signs[:, None]) * random.random(9)
+    return features.astype(np.float32), signs
+
+
+def probability(fit, features):
+    return 1 / (1 + np.exp(-(features @ fit.weights + fit.bias)))
+
+
+@pytest.mark.parametrize("standardise", [True, False])
+@pytest.mark.parametrize("activation", ["sigmoid", "tanh"])
+def test_each_step_is_the_textbook_one(problem, activation, standardise):
+    features, signs = problem
+    inputs = (features - features.mean(0)) / features.std(0) if standardise else features
+    inputs, weights = np.column_stack([inputs, np.ones(300)]), np.zeros(10)
+
+    def output():
+        z = inputs @ weights
+        return (1 + np.tanh(z)) / 2 if activation == "tanh" else 1 / (1 + np.exp(-z))
+
+    for _ in range(25):
+        slope = 2 if activation == "tanh" else 1
+        weights -= 0.04 * slope * (output() - (signs > 0)) @ inputs / 300
+    fit = fit_logistic(*problem, iterations=25, activation=activation, standardise=standardise)
+    assert probability(fit, features) == pytest.approx(output(), abs=2e-4)
+
+
+def test_it_settles_where_scikit_learn_does_and_ignores_a_constant_feature(problem):
+    features, signs = problem
+    peer = LogisticRegression(C=1e9, tol=1e-8, max_iter=1000).fit(features, signs)
+    padded = np.column_stack([features, np.full(300, 0.3, np.float32)])
+    fit = fit_logistic(padded, signs, rate=1.0, iterations=10**7, settle=1e-9)
+    assert probability(fit, padded) == pytest.approx(peer.predict_proba(features)[:, 1], abs=2e-3)
+    assert fit.weights[-1] == 0
