@@ -1,7 +1,8 @@
 """Checks for the fields of descriptors, learners and recipes."""
 
+import difflib
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
@@ -53,3 +54,12 @@ def check(name: str, value: object, rule: Rule) -> None:
 def check_settings(owner: object, **rules: Rule) -> None:
     for name, rule in rules.items():
         check(f"{name} of {type(owner).__name__}", getattr(owner, name), rule)
+
+
+def check_names(owner: str, given: Iterable[str], known: Sequence[str]) -> None:
+    """Refuse a setting that does not exist, and suggest the one that was probably meant."""
+    for name in given:
+        if name not in known:
+            close = difflib.get_close_matches(name, known, n=1)
+            hint = f"did you mean {close[0]!r}?" if close else f"it has {', '.join(known)}"
+            raise HogdetError(f"{owner} has no setting {name!r}; {hint}")

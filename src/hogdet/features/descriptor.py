@@ -12,6 +12,7 @@ from hogdet.errors import HogdetError
 from hogdet.features.resample import to_planes
 from hogdet.media.images import ImageSource, read_image
 from hogdet.runtime.threads import parallel_map
+from hogdet.settings import check_names
 
 PIXELS_A_BATCH = 1 << 18  # Few enough that a batch and its features stay in the cache.
 
@@ -54,6 +55,10 @@ class Descriptor(ABC):
 
     def learned(self) -> dict[str, Floats]:
         """The arrays that `fit` made, by attribute name, for a model file."""
+        return {}
+
+    def learned_shapes(self) -> dict[str, tuple[int, ...]]:
+        """The shapes that those arrays have once it is fitted."""
         return {}
 
     def grid_shape(self, height: int, width: int) -> tuple[int, int]:
@@ -115,10 +120,6 @@ class Descriptor(ABC):
 
     def set_params(self, **settings: Any) -> Self:
         """Change settings, and forget what was learned under the old ones."""
-        if unknown := settings.keys() - self.get_params().keys():
-            raise HogdetError(
-                f"{type(self).__name__} has no setting {min(unknown)!r}; "
-                f"it has {', '.join(self.get_params())}"
-            )
+        check_names(type(self).__name__, settings, list(self.get_params()))
         self.__dict__ = dataclasses.replace(self, **settings).__dict__
         return self

@@ -94,6 +94,12 @@ class HSC(Descriptor):
         arrays = {"dictionary": self.dictionary, "reduction": self.reduction}
         return {name: array for name, array in arrays.items() if array is not None}
 
+    def learned_shapes(self) -> dict[str, tuple[int, ...]]:
+        shapes: dict[str, tuple[int, ...]] = {"dictionary": (self.atoms, self.patch, self.patch)}
+        if self.dimensions:
+            shapes["reduction"] = (self.dimensions, PARTS[self.rectification] * self.atoms)
+        return shapes
+
     def fit(self, images: Iterable[ImageSource], y: object = None, *, seed: int = 0) -> Self:
         """Learn from an even spread of the images, which may differ in size."""
         sources = list(images)

@@ -1,5 +1,6 @@
 """One pool of Python threads. Kernels are serial and release the GIL, so they overlap."""
 
+import itertools
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
@@ -13,6 +14,9 @@ from hogdet.errors import HogdetError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+Progress = Callable[[str, int, int], None]
+"""Called with a stage's name, the steps done and their total."""
 
 MOST_THREADS = 256
 
@@ -67,6 +71,23 @@ def parallel_map(
         if not helper.cancel():
             helper.result()
     return results
+
+
+def reporting(
+    function: Callable[[Item], Result], progress: Progress | None, stage: str, total: int, done: int = 0
+) -> Callable[[Item], Result]:
+    """The function, reporting each call that finishes. One thread reports at a time."""
+    if progress is None:
+        return function
+    finished, lock = itertools.count(done + 1), threading.Lock()
+
+    def run(item: Item) -> Result:
+        result = function(item)
+        with lock:
+            progress(stage, next(finished), total)
+        return result
+
+    return run
 
 
 class _BlasLimit:

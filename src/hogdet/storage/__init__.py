@@ -1,1 +1,1 @@
-"""Models to and from files: our own, OpenCV's and SVMlight's."""
+"""Models to and from files: ours, OpenCV's and SVMlight's."""

@@ -1,0 +1,79 @@
+"""All that a trained detector knows. Plain data: `search` runs it and `storage` saves it."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from hogdet.arrays import Floats
+from hogdet.detection.verifier import Verifier
+from hogdet.detection.window import Window
+from hogdet.features.descriptor import Descriptor
+from hogdet.learn.calibration import Calibration
+
+
+@dataclass(frozen=True, eq=False)
+class Template:
+    """A linear classifier of windows."""
+
+    window: Window
+    weights: Floats
+    """float32 (rows, columns, depth), in the order of `Descriptor.map`."""
+    bias: float
+    size_range: tuple[float, float]
+    """The least and greatest object heights to look for, in pixels."""
+    floor: float = -1.0
+    """Windows that score less are dropped at once."""
+    class_id: int = 0
+    """What it finds, unless a verifier decides that."""
+    refiner: Floats | None = None
+    """float32 (4, features + 1): from a window's features and a 1 to its box's `offsets`."""
+
+
+@dataclass(frozen=True, eq=False)
+class Scanner:
+    """Templates that slide over one pyramid of features."""
+
+    descriptor: Descriptor
+    templates: tuple[Template, ...]
+    scales_per_octave: float = 6.0
+    steps_per_stride: int = 1
+    """Above 1, shifted copies of each level put windows between the grid's points."""
+    overhang: float = 0.12
+    """The share of an object's height and width that may lie outside the image."""
+
+    @property
+    def size_range(self) -> tuple[float, float]:
+        least, greatest = zip(*(template.size_range for template in self.templates), strict=True)
+        return min(least), max(greatest)
+
+
+@dataclass(frozen=True)
+class Fusion:
+    """How the many hits on an object become one box."""
+
+    method: Literal["greedy", "mean-shift"] = "greedy"
+    overlap: float = 0.4
+    """A box goes if a better one overlaps it by this intersection over union,"""
+    cover: float = 0.7
+    """or is of its class and shares this much of the smaller one's area."""
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    class_names: tuple[str, ...]
+    scanner: Scanner
+    fusion: Fusion
+    calibration: Calibration
+    """From a detection's score to the probability that it is right."""
+    crop_calibration: Calibration
+    """From a crop's score to the probability that it shows the object."""
+    threshold: float = 0.5
+    """The least confidence that is reported by default."""
+    verifier: Verifier | None = None
+    crop_margin: tuple[float, float] | None = None
+    """The share of a crop's width and height, on each side, that is not the object."""
+    window_crops: bool = False
+    """A crop of the window's size is the window, margin and all, and not just the object."""
+    average_gradient: Floats | None = None
+    """The mean gradient magnitude of the first template's examples, for pictures."""
+    summary: str = ""
+    """What training did and how well the model scored."""

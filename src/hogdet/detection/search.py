@@ -1,0 +1,147 @@
+"""Detection from end to end: propose, refine, verify, fuse, calibrate."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from hogdet import boxes as geometry
+from hogdet.arrays import Boxes, Flags, Floats, Ints
+from hogdet.detection.meanshift import mean_shift
+from hogdet.detection.model import Fusion, Model, Scanner
+from hogdet.detection.pyramid import Pyramid
+from hogdet.detection.scan import Hits, scan_tile
+from hogdet.detection.suppress import suppress
+from hogdet.detection.tiles import Tile, plan_tiles
+from hogdet.detections import Detections
+from hogdet.learn.calibration import Calibration
+from hogdet.runtime.threads import parallel_map
+
+PROPOSAL_OVERLAP = 0.6  # Proposals closer than this are one proposal.
+LARGEST_REFINEMENT = 0.7  # In box sizes, or log size. A linear guess is no good further out.
+
+
+class Candidates(NamedTuple):
+    boxes: Boxes
+    scores: Floats
+    kinds: Ints
+    """Each one's template while it is a proposal, and its class after that."""
+
+    def select(self, chosen: Flags | Ints) -> "Candidates":
+        return Candidates(self.boxes[chosen], self.scores[chosen], self.kinds[chosen])
+
+    @staticmethod
+    def join(parts: Sequence["Candidates"]) -> "Candidates":
+        if not parts:
+            return Candidates(np.zeros((0, 4)), np.zeros(0), np.zeros(0, int))
+        return Candidates(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def search(
+    model: Model,
+    pyramid: Pyramid,
+    min_size: float | None = None,
+    max_size: float | None = None,
+    threads: int = 1,
+) -> Detections:
+    """Everything that the model finds, however unsure."""
+    scanner, verifier = model.scanner, model.verifier
+    peaks = model.fusion.method == "greedy"
+    found = propose(scanner, pyramid, min_size, max_size, threads, peaks=peaks)
+    if verifier is None:
+        found = with_classes(scanner, found)
+    else:
+        found = thin(found)
+        frames = framed(scanner, found)
+        scores, offsets = verifier.judge(pyramid, frames, threads)
+        found = verified(frames, found.scores, scores, offsets, verifier.proposer_weight)
+    size = pyramid.width, pyramid.height
+    return calibrated(fuse(found, model.fusion, size), model.calibration, model.class_names, size)
+
+
+def propose(
+    scanner: Scanner,
+    pyramid: Pyramid,
+    min_size: float | None = None,
+    max_size: float | None = None,
+    threads: int = 1,
+    *,
+    peaks: bool = True,
+) -> Candidates:
+    """The refined boxes of the windows that reach their template's floor."""
+
+    def scan(tile: Tile) -> list[tuple[Candidates, Floats]]:
+        return [
+            (Candidates(hits.boxes, hits.scores, np.full(len(hits.table), hits.index)), _offsets(hits))
+            for hits in scan_tile(scanner, pyramid, tile, peaks=peaks)
+            if len(hits.table)
+        ]
+
+    tiles = plan_tiles(scanner, pyramid.width, pyramid.height, min_size, max_size, threads)
+    parts = [part for tile in parallel_map(scan, tiles, threads) for part in tile]
+    found = Candidates.join([candidates for candidates, _ in parts])
+    if not parts:
+        return found
+    return found._replace(boxes=_refined(found.boxes, np.concatenate([each for _, each in parts])))
+
+
+def _offsets(hits: Hits) -> Floats:
+    refiner = hits.template.refiner
+    return np.zeros((len(hits.table), 4)) if refiner is None else hits.predict(refiner)
+
+
+def _refined(boxes: Boxes, offsets: Floats) -> Boxes:
+    return geometry.moved(boxes, np.clip(offsets, -LARGEST_REFINEMENT, LARGEST_REFINEMENT))
+
+
+def with_classes(scanner: Scanner, proposals: Candidates) -> Candidates:
+    classes = np.array([template.class_id for template in scanner.templates])
+    return proposals._replace(kinds=classes[proposals.kinds])
+
+
+def thin(proposals: Candidates) -> Candidates:
+    """Merge the proposals that neighbouring levels and templates make for one object."""
+    kept, boxes = suppress(*proposals, overlap=PROPOSAL_OVERLAP, cover=np.inf)
+    return proposals.select(kept)._replace(boxes=boxes)
+
+
+def framed(scanner: Scanner, proposals: Candidates) -> Boxes:
+    """Each proposal in its template's shape, so that the verifier sees objects undistorted."""
+    frames = np.empty_like(proposals.boxes)
+    for index, template in enumerate(scanner.templates):
+        chosen = proposals.kinds == index
+        frames[chosen] = template.window.frame(proposals.boxes[chosen])
+    return frames
+
+
+def verified(
+    frames: Boxes, proposed: Floats, scores: Floats, offsets: Floats, proposer_weight: float
+) -> Candidates:
+    """Give each frame its best class and its final box."""
+    best = scores.max(axis=1) + proposer_weight * proposed
+    return Candidates(_refined(frames, offsets), best, scores.argmax(axis=1))
+
+
+def fuse(found: Candidates, fusion: Fusion, image_size: tuple[int, int]) -> Candidates:
+    """One box for each object, inside the image, best first."""
+    if fusion.method == "mean-shift":
+        modes = []
+        for kind in np.unique(found.kinds):
+            hits = found.select(found.kinds == kind)
+            boxes, scores = mean_shift(hits.boxes, np.maximum(hits.scores + 1, 0))
+            # A mode's mass is positive and long-tailed; its log is what a sigmoid can calibrate.
+            modes.append(Candidates(boxes, np.log(scores + 1e-9), np.full(len(boxes), kind)))
+        found = Candidates.join(modes)
+    found = found._replace(boxes=geometry.clip(found.boxes, *image_size))
+    found = found.select(geometry.areas(found.boxes) >= 1)
+    kept, boxes = suppress(*found, overlap=fusion.overlap, cover=fusion.cover)
+    return found.select(kept)._replace(boxes=geometry.clip(boxes, *image_size))
+
+
+def calibrated(
+    found: Candidates, calibration: Calibration, names: tuple[str, ...], image_size: tuple[int, int]
+) -> Detections:
+    confidence = calibration.probability(found.scores, found.kinds)
+    order = np.argsort(-confidence, kind="stable")
+    boxes, scores, class_id = found.select(order)
+    return Detections(boxes, confidence[order], scores, class_id, names, image_size)

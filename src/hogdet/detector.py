@@ -1,0 +1,201 @@
+"""The public detector: a model with its everyday operations, and the two ways to get one."""
+
+import dataclasses
+import html
+import math
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from hogdet.arrays import Floats
+from hogdet.detection.crops import score_crop
+from hogdet.detection.model import Model
+from hogdet.detection.pyramid import Pyramid
+from hogdet.detection.search import search
+from hogdet.detections import Detections
+from hogdet.errors import HogdetError
+from hogdet.features.resample import to_planes
+from hogdet.media.images import ImageSource, read_image
+from hogdet.runtime.threads import Progress, parallel_map, reporting, thread_count
+from hogdet.settings import check, one_of, within
+from hogdet.storage.model_file import read_model, write_model
+
+if TYPE_CHECKING:
+    from hogdet.datasets import Dataset
+    from hogdet.evaluation import CropEvaluation, Evaluation
+    from hogdet.training.recipe import Recipe
+
+StrPath = str | os.PathLike[str]
+
+BUNDLED = Path(__file__).parent / "models"
+
+
+class Detector:
+    """Finds objects. It never changes, so threads and processes can share one."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+
+    @property
+    def class_names(self) -> tuple[str, ...]:
+        return self.model.class_names
+
+    @property
+    def threshold(self) -> float:
+        """The least confidence that `detect` reports by default."""
+        return self.model.threshold
+
+    @property
+    def size_range(self) -> tuple[float, float]:
+        """The least and greatest box heights that `detect` looks for by default."""
+        return self.model.scanner.size_range
+
+    def detect(
+        self,
+        image: ImageSource,
+        *,
+        min_confidence: float | None = None,
+        min_size: float | None = None,
+        max_size: float | None = None,
+        region: Sequence[float] | None = None,
+        bgr: bool = False,
+        threads: int | None = None,
+    ) -> Detections:
+        """Find the objects in a file, a Pillow image or an RGB array, best first.
+
+        min_confidence: filters the result and never changes the search. 0 gives the whole curve.
+        min_size, max_size: the box heights to look for, in pixels. Time goes as 1 / min_size².
+        region: x0, y0, x1, y1 of the part to search. Boxes still refer to the whole image.
+        bgr: the array's channels are in OpenCV's order.
+        """
+        check("min_confidence", min_confidence, within(0.0, 1.0) | one_of(None))
+        check("min_size", min_size, within(0.0, math.inf) | one_of(None))
+        check("max_size", max_size, within(float(min_size or 0), math.inf) | one_of(None))
+        # Splitting the channels can reverse them at no cost.
+        reverse = bgr and isinstance(image, np.ndarray) and image.shape[2:] == (3,)
+        pixels = read_image(image, bgr=bgr and not reverse)
+        height, width = pixels.shape[:2]
+        left, top, right, bottom = _inside(region, width, height)
+        pyramid = Pyramid(to_planes(pixels[top:bottom, left:right], reverse=reverse))
+        found = search(self.model, pyramid, min_size, max_size, thread_count(threads))
+        if region is not None:
+            found = dataclasses.replace(found, xyxy=np.add(found.xyxy, (left, top) * 2), image_size=(width, height))
+        return found[found.confidence >= (self.threshold if min_confidence is None else min_confidence)]
+
+    def detect_many(self, sources: Any, **options: Any) -> Iterator[Any]:
+        """Detect in many images, in order. See `hogdet.batch.detect_many`."""
+        from hogdet.batch import detect_many
+
+        return detect_many(self, sources, **options)
+
+    def detect_video(self, source: Any, **options: Any) -> Iterator[Any]:
+        """Detect in each frame of a video. See `hogdet.batch.detect_video`."""
+        from hogdet.batch import detect_video
+
+        return detect_video(self, source, **options)
+
+    def classify(self, crops: Iterable[ImageSource], *, bgr: bool = False, threads: int | None = None) -> Floats:
+        """The probability that each crop shows the object, for a model of one class."""
+        if isinstance(crops, str | os.PathLike) or not isinstance(crops, Iterable) or (isinstance(crops, np.ndarray) and crops.ndim == 3 and crops.shape[2] <= 4):
+            raise HogdetError("classify takes a list of crops; for one, write classify([crop])")
+        if len(self.class_names) != 1:
+            raise HogdetError(f"classify needs a model of one class, and this has {len(self.class_names)}; use detect")
+
+        def score(crop: ImageSource) -> float:
+            return score_crop(self.model, Pyramid(to_planes(read_image(crop, bgr=bgr))))
+
+        return self.model.crop_calibration.probability(np.array(parallel_map(score, crops, threads)))
+
+    def evaluate(
+        self,
+        data: "StrPath | Dataset",
+        *,
+        min_size: float | None = None,
+        max_size: float | None = None,
+        threads: int | None = None,
+        progress: Progress | None = None,
+    ) -> "Evaluation | CropEvaluation":
+        """Score the detector on labelled images, or on folders of positive and negative crops."""
+        from hogdet.datasets import read_dataset
+        from hogdet.evaluation import evaluate_detections
+        from hogdet.per_window import evaluate_on_crops
+
+        truth = read_dataset(data, split="test")
+        if truth.crops:
+            return evaluate_on_crops(self.model, truth, threads, progress)
+        detect = partial(self.detect, min_confidence=0, min_size=min_size, max_size=max_size, threads=1)
+        sources = [image.source for image in truth.images]
+        found = parallel_map(reporting(detect, progress, "Detecting", len(sources)), sources, threads)
+        return evaluate_detections(found, truth, self.threshold)
+
+    def save(self, path: StrPath) -> None:
+        """Write the model to one file. An earlier file is replaced whole or not at all."""
+        write_model(self.model, path)
+
+    def summary(self) -> str:
+        """What the model was trained on, what it looks for, and how well it scored."""
+        return self.model.summary or repr(self)
+
+    def __repr__(self) -> str:
+        least, greatest = self.size_range
+        return f"<Detector of {', '.join(self.class_names)}: {least:.0f} to {greatest:.0f} pixels tall, confidence {self.threshold:.2f} or more>"
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{html.escape(self.summary())}</pre>"
+
+
+def train(
+    data: "StrPath | Dataset",
+    *,
+    recipe: "Recipe | StrPath | None" = None,
+    negatives: StrPath | Iterable[ImageSource] | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> Detector:
+    """Learn a detector from labelled images, or from folders of positive and negative crops.
+
+    recipe: a built-in's name, a TOML file or a `Recipe`. By default, all comes from the data.
+    negatives: a folder or a list of further images that hold no object.
+    seed: the same one gives the same model, with any number of threads.
+    progress: called with a stage's name, the steps done and their total.
+    """
+    from hogdet.datasets import read_backgrounds, read_dataset
+    from hogdet.training.recipe import read_recipe
+    from hogdet.training.trainer import train_model
+
+    check("seed", seed, within(0, 2**63))
+    recipe, threads, dataset = read_recipe(recipe), thread_count(threads), read_dataset(data)
+    if negatives is not None:
+        notes = list(dataset.notes)
+        images = dataset.images + read_backgrounds(negatives, notes)
+        dataset = dataclasses.replace(dataset, images=images, notes=tuple(notes))
+    return Detector(train_model(dataset, recipe, seed, threads, progress))
+
+
+def load(model: StrPath) -> Detector:
+    """Open a model file, or a bundled model by name: "person"."""
+    if not isinstance(model, str | os.PathLike):
+        raise HogdetError(f"load takes a model file's path or \"person\", not {model!r}")
+    path = BUNDLED / "person.hogdet" if model == "person" else Path(model)
+    if not path.is_file():
+        raise HogdetError(f"{model}: no such model file; make one with `hogdet train`, or use \"person\"")
+    return Detector(read_model(path))
+
+
+def _inside(region: Sequence[float] | None, width: int, height: int) -> tuple[int, int, int, int]:
+    """The whole pixels of a region that lie in the image."""
+    if region is None:
+        return 0, 0, width, height
+    try:
+        left, top, right, bottom = map(float, region)
+    except (TypeError, ValueError):
+        left = top = right = bottom = math.nan
+    if not (left < right and top < bottom):
+        raise HogdetError(f"region must be x0, y0, x1, y1 with x0 < x1 and y0 < y1, not {region!r}")
+    corners = np.clip([left, top, right, bottom], 0, (width, height) * 2).tolist()
+    return math.floor(corners[0]), math.floor(corners[1]), math.ceil(corners[2]), math.ceil(corners[3])

@@ -1,0 +1,72 @@
+"""From scores to probabilities, by a sigmoid fitted to held-out scores (Platt 1999)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hogdet.arrays import Flags, Floats, Ints
+
+SHARED_PULL = 1.0  # How strongly each class's sigmoid is drawn to the one for all classes.
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """probability = sigmoid(slope * score + intercept), with a slope and intercept a class."""
+
+    slopes: tuple[float, ...] = (1.0,)
+    intercepts: tuple[float, ...] = (0.0,)
+
+    def probability(self, scores: Floats, class_id: Ints | int = 0) -> Floats:
+        return _sigmoid(np.array(self.slopes)[class_id] * scores + np.array(self.intercepts)[class_id])
+
+
+def fit_calibration(
+    scores: Floats,
+    right: Flags,
+    class_id: Ints | None = None,
+    class_count: int = 1,
+    odds: float | None = None,
+) -> Calibration:
+    """Fit to scores and whether each was right. `odds` replaces the sample's own right to wrong."""
+    hits, misses = int(right.sum()), int((~right).sum())
+    # Platt's soft targets keep the slope finite when the scores separate perfectly.
+    targets = np.where(right, (hits + 1) / (hits + 2), 1 / (misses + 2))
+    weights = np.ones(len(scores))
+    if odds is not None and hits and misses:
+        weights[~right] = hits / misses / odds
+    # With next to no evidence, fall back on the SVM's margin: -1 is unlikely and 1 is likely.
+    shared = _newton(scores, targets, weights, np.array([3.0, 0.0]), 0.02)
+    fits = [shared]
+    if class_count > 1:
+        members = (class_id == each for each in range(class_count))
+        fits = [_newton(scores[m], targets[m], weights[m], shared, SHARED_PULL) for m in members]
+    slopes, intercepts = np.array(fits).T
+    return Calibration(tuple(np.maximum(slopes, 0.05).tolist()), tuple(intercepts.tolist()))
+
+
+def _sigmoid(logits: Floats) -> Floats:
+    probabilities: Floats = np.exp(-np.logaddexp(0, -logits))
+    return probabilities
+
+
+def _newton(scores: Floats, targets: Floats, weights: Floats, prior: Floats, pull: float) -> Floats:
+    """Minimise the cross-entropy plus pull / 2 * |line - prior|², halving steps that overshoot."""
+    inputs = np.column_stack([scores, np.ones(len(scores))])
+
+    def cost(line: Floats) -> float:
+        logits = inputs @ line
+        entropy = weights @ (np.logaddexp(0, logits) - targets * logits)
+        return float(entropy + pull / 2 * ((line - prior) ** 2).sum())
+
+    line = prior
+    for _ in range(50):
+        probability = _sigmoid(inputs @ line)
+        gradient = inputs.T @ (weights * (probability - targets)) + pull * (line - prior)
+        curvature = inputs.T * (weights * probability * (1 - probability)) @ inputs
+        step = np.linalg.solve(curvature + pull * np.eye(2), gradient)
+        while cost(line - step) > cost(line):
+            step /= 2
+        line = line - step
+        if np.abs(step).max() < 1e-5:
+            break
+    return line

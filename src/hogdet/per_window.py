@@ -1,0 +1,82 @@
+"""Scores a model on crop folders: each crop whole, and every window of the negatives."""
+
+import dataclasses
+import math
+
+import numpy as np
+
+from hogdet import boxes as geometry
+from hogdet.arrays import Floats
+from hogdet.detection.model import Model
+from hogdet.detection.pyramid import Pyramid
+from hogdet.detection.scan import scan_tile
+from hogdet.detection.tiles import plan_tiles
+from hogdet.datasets import Dataset, LabelledImage
+from hogdet.detection.crops import score_crop
+from hogdet.errors import HogdetError
+from hogdet.evaluation import CropEvaluation, evaluate_crops
+from hogdet.features.resample import to_planes
+from hogdet.runtime.threads import Progress, parallel_map, reporting
+
+MOST_KEPT = 0.02  # Of an image's windows. The benchmark's curve ends at 1 in 100.
+
+
+def evaluate_on_crops(model: Model, crops: Dataset, threads: int | None, progress: Progress | None) -> CropEvaluation:
+    if len(model.class_names) != 1:
+        raise HogdetError("crop folders can only score a model of one class; give labelled images")
+    positives = [image for image in crops.images if len(image.boxes)]
+    negatives = [image for image in crops.images if not len(image.boxes)]
+
+    def score(image: LabelledImage) -> float:
+        return score_crop(model, Pyramid(to_planes(image.pixels())))
+
+    scores = np.array(parallel_map(reporting(score, progress, "Positives", len(positives)), positives, threads))
+    floor = float(scores.min(initial=0))  # Below every positive, the curve is flat.
+
+    def scan(image: LabelledImage) -> tuple[float, Floats, int]:
+        pyramid = Pyramid(to_planes(image.pixels()))
+        whole = score_crop(model, pyramid)
+        windows, count = _background_scores(model, pyramid, floor)
+        return (whole, windows, count) if count > 1 else (whole, np.array([whole]), 1)
+
+    scanned = parallel_map(reporting(scan, progress, "Negatives", len(negatives)), negatives, threads)
+    return evaluate_crops(
+        model.crop_calibration.probability(scores),
+        model.crop_calibration.probability(np.array([whole for whole, _, _ in scanned])),
+        scores,
+        np.concatenate([np.zeros(0), *(windows for _, windows, _ in scanned)]),
+        sum(count for *_, count in scanned),
+    )
+
+
+def _background_scores(model: Model, pyramid: Pyramid, floor: float) -> tuple[Floats, int]:
+    """The highest scores from `floor` up, with no suppression, and the number of windows tried.
+
+    Windows lie wholly inside the image, at its own scale and every coarser one. A verifier
+    scores those that its templates propose; the others count as rejected.
+    """
+    templates = []
+    for template in model.scanner.templates:
+        window = template.window
+        least = window.size[1] * 2 ** (-0.5 / model.scanner.scales_per_octave)
+        templates.append(
+            dataclasses.replace(
+                template,
+                window=dataclasses.replace(window, object_size=window.size),
+                size_range=(least, math.inf),
+                floor=template.floor if model.verifier else floor,
+            )
+        )
+    scanner = dataclasses.replace(model.scanner, templates=tuple(templates), overhang=1e-6)
+    scores, count = [np.zeros(0)], 0
+    for tile in plan_tiles(scanner, pyramid.width, pyramid.height):
+        for hits in scan_tile(scanner, pyramid, tile, peaks=False):
+            count += hits.window_count
+            if model.verifier is None:
+                scores.append(hits.scores)
+                continue
+            window = model.scanner.templates[hits.index].window
+            sizes = geometry.sizes(hits.boxes) * window.object_size / window.size
+            frames = geometry.around(geometry.centres(hits.boxes), sizes)
+            scores.append(model.verifier.judge(pyramid, frames)[0].max(axis=1))
+    return np.sort(np.concatenate(scores))[-max(1000, int(MOST_KEPT * count)) :], count

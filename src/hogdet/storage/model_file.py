@@ -1,0 +1,115 @@
+"""hogdet's own model file: safetensors, with the settings as JSON in its metadata."""
+
+import dataclasses
+import hashlib
+import json
+import os
+import types
+import typing
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors
+import safetensors.numpy
+
+from hogdet.arrays import Floats
+from hogdet.detection.model import Model
+from hogdet.errors import HogdetError
+from hogdet.features.descriptor import Descriptor
+from hogdet.features.registry import from_table, to_table
+from hogdet.files import atomic_write
+from hogdet.storage.validation import check_model
+
+FORMAT_VERSION = 1
+
+
+def write_model(model: Model, path: str | os.PathLike[str]) -> None:
+    tensors: dict[str, Floats] = {}
+    settings = _encode(model, "model", tensors)
+    header = {"version": FORMAT_VERSION, "sha256": _digest(settings, tensors), "model": settings}
+    atomic_write(Path(path), safetensors.numpy.save(tensors, {"hogdet": json.dumps(header)}))
+
+
+def read_model(path: str | os.PathLike[str]) -> Model:
+    try:
+        with safetensors.safe_open(path, "np") as file:
+            header = json.loads(file.metadata()["hogdet"])
+            if header["version"] > FORMAT_VERSION:
+                raise HogdetError(
+                    f"it has format version {header['version']}, and this hogdet reads up to "
+                    f"{FORMAT_VERSION}; upgrade hogdet"
+                )
+            tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        if header["sha256"] != _digest(header["model"], tensors):
+            raise HogdetError("the file is damaged (its checksum is wrong); copy or train it again")
+        model: Model = _decode(header["model"], Model, tensors)
+        check_model(model)
+        return model
+    except HogdetError as error:
+        raise HogdetError(f"{path}: {error}") from error
+    except OSError as error:
+        raise HogdetError(f"{path}: cannot be read ({error}); check the path") from error
+    except (safetensors.SafetensorError, ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+        raise HogdetError(
+            f"{path}: not a hogdet model, or one that was cut short; make one with `hogdet train`"
+        ) from error
+
+
+def _digest(settings: Any, tensors: dict[str, Floats]) -> str:
+    digest = hashlib.sha256(json.dumps(settings).encode())
+    for name in sorted(tensors):
+        digest.update(f"{name} {tensors[name].dtype} {tensors[name].shape}".encode())
+        digest.update(tensors[name].tobytes())
+    return digest.hexdigest()
+
+
+def _encode(value: Any, name: str, tensors: dict[str, Floats]) -> Any:
+    """JSON for a model's part. Arrays go into `tensors`, and leave their names behind."""
+    if isinstance(value, np.ndarray):
+        # Half precision is used only where it loses nothing.
+        small = np.abs(value).max(initial=0) < 6e4 and np.array_equal(value.astype(np.float16), value)
+        tensors[name] = np.ascontiguousarray(value, np.float16 if small else np.float32)
+        return {"tensor": name}
+    if isinstance(value, Descriptor):
+        learned = {key: _encode(each, f"{name}.{key}", tensors) for key, each in value.learned().items()}
+        settings = {key: _encode(each, name, tensors) for key, each in to_table(value).items()}
+        return {"settings": settings, "learned": learned}
+    if dataclasses.is_dataclass(value):
+        return {
+            field.name: _encode(getattr(value, field.name), f"{name}.{field.name}", tensors)
+            for field in dataclasses.fields(value)
+        }
+    if isinstance(value, tuple | list):
+        return [_encode(each, f"{name}.{index}", tensors) for index, each in enumerate(value)]
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def _decode(value: Any, kind: Any, tensors: dict[str, Floats]) -> Any:
+    """The inverse of `_encode`. The type annotations, never the file, say what is built."""
+    origin, arguments = typing.get_origin(kind), typing.get_args(kind)
+    if origin in (types.UnionType, typing.Union):
+        return None if value is None else _decode(value, arguments[0], tensors)
+    if kind == Floats:
+        array = tensors[value["tensor"]].astype(np.float32)
+        if not np.isfinite(array).all():
+            raise ValueError(value)
+        return array
+    if kind is Descriptor:
+        descriptor = from_table(value["settings"])
+        for key, each in value["learned"].items():
+            if getattr(descriptor, key) is not None:
+                raise KeyError(key)
+            setattr(descriptor, key, _decode(each, Floats, tensors))
+        return descriptor
+    if isinstance(kind, type) and dataclasses.is_dataclass(kind):
+        hints = typing.get_type_hints(kind)
+        return kind(**{key: _decode(each, hints[key], tensors) for key, each in value.items()})
+    if origin is tuple:
+        kinds = arguments[:1] * len(value) if arguments[-1] is ... else arguments
+        return tuple(_decode(*pair, tensors) for pair in zip(value, kinds, strict=True))
+    if origin is typing.Literal:
+        return arguments[arguments.index(value)]
+    if not isinstance(value, int | float if kind is float else kind):
+        raise TypeError(value)
+    return value

@@ -1,0 +1,70 @@
+"""Checks that a model's parts fit together. Kernels trust shapes, so a file's must be right."""
+
+import math
+
+import numpy as np
+
+from hogdet.detection.model import Model, Scanner
+from hogdet.detection.verifier import Verifier
+from hogdet.detection.window import Window
+from hogdet.errors import HogdetError
+from hogdet.features.descriptor import Descriptor
+from hogdet.settings import check_settings, one_of, pair_of, within
+
+
+def check_model(model: Model) -> None:
+    classes = len(model.class_names)
+    check_settings(model, threshold=within(0.0, 1.0), crop_margin=pair_of(within(0.0, 0.45)) | one_of(None))
+    check_settings(model.fusion, overlap=within(0.0, 1.0), cover=within(0.0, math.inf))
+    for calibration, count in ((model.calibration, classes), (model.crop_calibration, 1)):
+        lines = np.array([calibration.slopes, calibration.intercepts])
+        _expect("calibration", lines.shape == (2, count) and np.isfinite(lines).all())
+    _check_scanner(model.scanner, classes)
+    if model.verifier is not None:
+        _check_verifier(model.verifier, classes)
+
+
+def _check_scanner(scanner: Scanner, classes: int) -> None:
+    descriptor = scanner.descriptor
+    check_settings(
+        scanner,
+        scales_per_octave=within(1.0, 64.0),
+        steps_per_stride=within(1, min(descriptor.stride)),
+        overhang=within(0.0, 0.5),
+    )
+    _expect("templates", len(scanner.templates) > 0)
+    for template in scanner.templates:
+        shape = _grid_shape(template.window, descriptor)
+        check_settings(
+            template,
+            class_id=within(0, classes - 1),
+            bias=within(-1e30, 1e30),
+            size_range=pair_of(within(0.0, math.inf)),
+        )
+        _expect("weights", template.weights.shape == shape)
+        _expect("refiner", template.refiner is None or template.refiner.shape == (4, math.prod(shape) + 1))
+
+
+def _check_verifier(verifier: Verifier, classes: int) -> None:
+    appearance, kernel = verifier.appearance, verifier.kernel
+    for descriptor, gain in zip(appearance.descriptors, appearance.gains, strict=True):
+        _expect("gains", gain.shape == _grid_shape(appearance.window, descriptor)[2:])
+    landmarks, directions = kernel.landmarks.shape
+    check_settings(kernel, gamma=within(0.0, 1e30))
+    check_settings(verifier, proposer_weight=within(0.0, 1e3))
+    _expect("kernel", kernel.centre.shape == (appearance.length,) and kernel.basis.shape == (directions, appearance.length))
+    _expect("verifier", verifier.weights.shape == (classes + 4, landmarks + 1))
+
+
+def _grid_shape(window: Window, descriptor: Descriptor) -> tuple[int, int, int]:
+    check_settings(window, size=pair_of(within(1, 2048)), object_size=pair_of(within(1.0, 4096.0)), stretch=within(0.01, 100.0))
+    learned = {name: array.shape for name, array in descriptor.learned().items()}
+    _expect("descriptor", learned == descriptor.learned_shapes())
+    rows, columns = descriptor.grid_shape(*window.size[::-1])
+    _expect("window", rows > 0 and columns > 0)
+    return rows, columns, descriptor.depth
+
+
+def _expect(part: str, fits: object) -> None:
+    if not fits:
+        raise HogdetError(f"the model's parts do not fit together ({part}); train it again")

@@ -1,0 +1,1 @@
+"""From labelled images to a model: plan, sample, fit, mine, verify, calibrate."""

@@ -1,0 +1,71 @@
+"""Which part of the data each sample is held out with."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hogdet import boxes as geometry
+from hogdet.arrays import Floats, Ints
+from hogdet.training.scenes import Scenes
+
+RUNS_A_FOLD = 3  # Neighbouring files are often neighbouring frames, so deal them out in runs.
+
+
+@dataclass(frozen=True, eq=False)
+class Folds:
+    count: int
+    """1 means that nothing can be held out."""
+    of_image: Ints
+    borders: Floats | None = None
+    """If only one view has objects, images are cut into strips at these coordinates instead."""
+    axis: int = 0
+
+    def of(self, images: Ints, points: Floats) -> Ints:
+        if self.borders is None:
+            return self.of_image[images]
+        return np.searchsorted(self.borders, points[:, self.axis])
+
+    def in_image(self, index: int) -> list[int]:
+        return [int(self.of_image[index])] if self.borders is None else list(range(self.count))
+
+    @property
+    def description(self) -> str:
+        if self.count == 1:
+            return "NOT held out: scored on its own training data"
+        unit = "images" if self.borders is None else "objects of the same picture, so optimistic"
+        return f"held out in {self.count} folds of {unit}"
+
+
+def make_folds(scenes: Scenes, most: int) -> Folds:
+    # Frames whose objects have not moved are one view, wherever they are in the list.
+    views: dict[object, int] = {}
+    labelled = np.flatnonzero(scenes.has_objects)
+    view_of = [
+        views.setdefault(index if scenes.dataset.crops else _layout(scenes, index), len(views))
+        for index in labelled.tolist()
+    ]
+    of_image = np.zeros(len(scenes.images), int)
+    if len(views) > 1:
+        count = min(most, len(views))
+        backgrounds = np.flatnonzero(~scenes.has_objects)
+        of_image[labelled] = _deal(len(views), count)[view_of]
+        of_image[backgrounds] = _deal(len(backgrounds), count)
+        return Folds(count, of_image)
+
+    points = geometry.centres(scenes.objects.boxes[scenes.objects.image == labelled[0]])
+    axis = int(np.ptp(points, axis=0).argmax())
+    places = np.unique(points[:, axis])
+    strips = np.array_split(places, min(most, len(places)))
+    borders = [(before[-1] + after[0]) / 2 for before, after in zip(strips, strips[1:], strict=False)]
+    return Folds(len(strips), of_image, np.array(borders), axis)
+
+
+def _layout(scenes: Scenes, index: int) -> object:
+    image = scenes.images[index]
+    coarse = np.round(image.boxes / (0.01 * max(image.size)))
+    return image.size, tuple(sorted(map(tuple, coarse.tolist())))
+
+
+def _deal(items: int, count: int) -> Ints:
+    runs = min(items, count * RUNS_A_FOLD)
+    return np.arange(items) * runs // max(items, 1) % count

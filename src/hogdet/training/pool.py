@@ -1,0 +1,100 @@
+"""One template's training samples, within a fixed amount of memory."""
+
+import numpy as np
+
+from hogdet.arrays import Flags, Floats, Ints
+from hogdet.learn.logistic import fit_logistic
+from hogdet.learn.svm import LinearFit, fit_svm
+from hogdet.training.recipe import Recipe
+from hogdet.tune import T
+
+
+class Pool:
+    """Rows are the positives, then the random negatives, then the mined ones, which come and go."""
+
+    def __init__(self, length: int, capacity: int, positives: int, folds: Ints, recipe: Recipe) -> None:
+        self.recipe = recipe
+        self.positives, self.sampled, self.count = positives, len(folds), len(folds)
+        capacity = max(capacity, self.sampled + 100)
+        # Pages that are never written take no memory.
+        self._features = np.empty((capacity, length), np.float32)
+        self._folds = np.resize(folds, capacity)
+        self._beside_objects = np.zeros(capacity, bool)
+        self._alpha = np.zeros(capacity)
+        self._doubted = np.zeros(capacity, bool)
+        self._cost = recipe.cost
+
+    @property
+    def features(self) -> Floats:
+        return self._features[: self.count]
+
+    @property
+    def folds(self) -> Ints:
+        return self._folds[: self.count]
+
+    @property
+    def room(self) -> int:
+        return len(self._features) - self.count
+
+    def add_negatives(self, features: Floats, folds: Ints, beside_objects: bool) -> None:
+        rows = slice(self.count, self.count + len(features))
+        self._features[rows], self._folds[rows] = features, folds
+        self._beside_objects[rows], self._alpha[rows], self._doubted[rows] = beside_objects, 0, False
+        self.count += len(features)
+
+    def make_room(self, wanted: int, fit: LinearFit) -> None:
+        """Drop the mined negatives that score lowest, moving later rows into their places."""
+        dropped = min(wanted - self.room, self.count - self.sampled)
+        if dropped > 0:
+            scores = self.features[self.sampled :] @ fit.weights
+            leaving = self.sampled + np.argsort(scores, kind="stable")[:dropped]
+            self.count -= dropped
+            holes, movers = leaving[leaving < self.count], np.setdiff1d(self.count + np.arange(dropped), leaving)
+            for column in (self._features, self._folds, self._beside_objects, self._alpha, self._doubted):
+                column[holes] = column[movers]
+
+    def doubt(self, held_out_scores: Floats) -> int:
+        """Stop learning from the negatives that are probably unlabelled objects. Returns how many."""
+        doubted = probably_objects(held_out_scores, held_out_scores[: self.positives])
+        self._doubted[: self.count] = doubted & self._beside_objects[: self.count]
+        return int(self._doubted[: self.count].sum())
+
+    def fit(self, without_fold: int | None = None, *, rough: bool = False) -> LinearFit:
+        """Fit the recipe's linear learner, starting from the last fit on all folds."""
+        recipe = self.recipe
+        positive = np.arange(self.count) < self.positives
+        used = ~self._doubted[: self.count]
+        outside = used & (self.folds != without_fold)
+        if outside[positive].any() and outside[~positive].any():
+            used = outside
+        signs = np.where(positive, 1, -1)
+        if recipe.learner == "logistic":
+            return fit_logistic(
+                self.features[used], signs[used], rate=recipe.rate, iterations=recipe.iterations,
+                settle=recipe.settle, activation=recipe.activation,
+            )  # fmt: skip
+        fit = fit_svm(
+            self.features,
+            signs,
+            self._costs(positive) * used,
+            alpha=self._alpha[: self.count],
+            squared=recipe.learner == "squared-svm",
+            tolerance=T("rough", 0.5) if rough else T("fine", 0.2),
+        )
+        if without_fold is None:
+            self._alpha[: self.count] = fit.alpha
+        return fit
+
+    def _costs(self, positive: Flags) -> Floats:
+        """Unless the recipe gives C, scale it to the features' spread and favour the positives."""
+        if self.recipe.cost is not None:
+            return np.full(self.count, self.recipe.cost)
+        if self._cost is None:
+            sample = self._features[: self.sampled : self.sampled // 200 + 1]
+            self._cost = T("C", 0.2) / max(float(sample.var(axis=0).sum()), 1e-6)
+        return self._cost * np.where(positive, T("Cpos", 2.0), 1)
+
+
+def probably_objects(scores: Floats, object_scores: Floats) -> Flags:
+    """Held-out scores as high as a labelled object's usually is. Real background seldom gets one."""
+    return scores > max(np.quantile(object_scores, T("doubt", 0.35)), 0.0)

@@ -1,0 +1,127 @@
+"""A recipe holds every choice of method. What it leaves as None is chosen from the data."""
+
+import dataclasses
+import difflib
+import math
+import os
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from importlib import resources
+from pathlib import Path
+from typing import Any, Literal
+
+from hogdet.errors import HogdetError
+from hogdet.features.descriptor import Descriptor
+from hogdet.features.registry import from_table
+from hogdet.settings import Rule, check, check_names, check_settings, one_of, pair_of, within
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe:
+    """`Recipe()` is the default detector. docs/recipes.md describes each setting."""
+
+    descriptor: Descriptor | None = None
+    window: tuple[int, int] | None = None
+    margin: int | None = None
+    letterbox: bool = False
+    crop_margin: tuple[float, float] | None = None
+
+    mirror: bool | None = None
+    rotation: float | None = None
+    jitter: bool = True
+    random_negatives: int | None = None
+    mining_rounds: int | None = None
+    memory_mb: int = 800
+
+    learner: Literal["svm", "squared-svm", "kernel", "logistic"] = "squared-svm"
+    cost: float | None = None
+    gamma: float | None = None
+    rate: float = 0.04
+    iterations: int = 200
+    settle: float = 0.0
+    activation: Literal["sigmoid", "tanh"] = "sigmoid"
+    folds: int = 4
+
+    stride: int | None = None
+    scales_per_octave: float | None = None
+    refine: bool = True
+    verify: bool = True
+    fusion: Literal["greedy", "mean-shift"] = "greedy"
+
+    def __post_init__(self) -> None:
+        unset, flag = one_of(None), one_of(True, False)
+        check_settings(
+            self,
+            descriptor=Rule("a descriptor", lambda value: isinstance(value, Descriptor)) | unset,
+            window=pair_of(within(8, 512)) | unset,
+            margin=within(0, 128) | unset,
+            letterbox=flag,
+            crop_margin=pair_of(within(0.0, 0.45)) | unset,
+            mirror=flag | unset,
+            rotation=within(0.0, 360.0) | unset,
+            jitter=flag,
+            random_negatives=within(1, 10**7) | unset,
+            mining_rounds=within(0, 100) | unset,
+            memory_mb=within(16, 10**6),
+            learner=one_of("svm", "squared-svm", "kernel", "logistic"),
+            cost=within(1e-9, 1e9) | unset,
+            gamma=within(1e-9, 1e9) | unset,
+            rate=within(1e-9, 1e9),
+            iterations=within(1, 10**7),
+            settle=within(0.0, math.inf),
+            activation=one_of("sigmoid", "tanh"),
+            folds=within(1, 20),
+            stride=within(1, 512) | unset,
+            scales_per_octave=within(1.0, 32.0) | unset,
+            refine=flag,
+            verify=flag,
+            fusion=one_of("greedy", "mean-shift"),
+        )
+        if self.window and 2 * (self.margin or 0) >= min(self.window):
+            raise HogdetError(f"a margin of {self.margin} leaves nothing of window {self.window}")
+        if self.letterbox and not self.window:
+            raise HogdetError("letterbox needs a window, such as window = [64, 128]")
+
+
+def builtin_recipes() -> dict[str, str]:
+    """The TOML text of each recipe that ships with hogdet, by name."""
+    files = sorted(resources.files(__package__).joinpath("recipes").iterdir(), key=str)
+    return {Path(file.name).stem: file.read_text("utf-8") for file in files}
+
+
+def read_recipe(recipe: Recipe | str | os.PathLike[str] | None) -> Recipe:
+    """A recipe from a built-in's name or a TOML file, which may name a built-in as its `base`."""
+    if recipe is None or isinstance(recipe, Recipe):
+        return recipe or Recipe()
+    if not isinstance(recipe, str | os.PathLike):
+        raise HogdetError(f"recipe must be a name, a TOML file or a Recipe, not {recipe!r}")
+    builtins = builtin_recipes()
+    try:
+        text = builtins.get(recipe) if isinstance(recipe, str) else None
+        table = _resolved(tomllib.loads(text or Path(recipe).read_text("utf-8-sig")), builtins)
+        if "descriptor" in table:
+            table["descriptor"] = from_table(table["descriptor"])
+        return Recipe(**{key: tuple(v) if isinstance(v, list) else v for key, v in table.items()})
+    except OSError as error:
+        close = difflib.get_close_matches(str(recipe), builtins, n=1) or builtins
+        raise HogdetError(
+            f"{recipe}: no such built-in recipe, and no such file to read; try {', '.join(close)}"
+        ) from error
+    except (ValueError, HogdetError) as error:
+        raise HogdetError(f"{recipe}: {error}") from error
+
+
+def _resolved(table: dict[str, Any], builtins: Mapping[str, str]) -> dict[str, Any]:
+    """The table, with whatever it does not set taken from its base."""
+    check_names("a recipe", table, ["base", *(each.name for each in dataclasses.fields(Recipe))])
+    descriptor = table.get("descriptor", {})
+    check("descriptor", descriptor, Rule("a [descriptor] table", lambda v: isinstance(v, dict)))
+    if "base" not in table:
+        return table
+    check("base", table["base"], one_of(*builtins))
+    base = _resolved(tomllib.loads(builtins[table.pop("base")]), builtins)
+    inherited = base.get("descriptor")
+    if inherited and descriptor.get("name", inherited["name"]) == inherited["name"]:
+        table["descriptor"] = inherited | descriptor
+    return base | table

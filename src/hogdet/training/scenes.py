@@ -1,0 +1,71 @@
+"""The training images, decoded on demand, and their objects in one table."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from hogdet import boxes as geometry
+from hogdet.arrays import Boxes, Flags, Ints
+from hogdet.datasets import Dataset
+from hogdet.detection.pyramid import Pyramid
+from hogdet.features.resample import to_planes
+from hogdet.runtime.threads import Progress, parallel_map, reporting
+
+BACKGROUND_OVERLAP = 0.3  # Between this and 0.5, a box is neither background nor an object.
+
+Result = TypeVar("Result")
+
+
+class Objects(NamedTuple):
+    image: Ints
+    boxes: Boxes
+    class_id: Ints
+
+
+class Scenes:
+    """Runs work over a data set's images on threads, keeping as many decoded as fit a budget."""
+
+    def __init__(self, dataset: Dataset, cache_bytes: int, threads: int, progress: Progress | None) -> None:
+        self.dataset, self.images, self.threads = dataset, dataset.images, threads
+        self.progress = progress
+        self.sizes = np.array([image.size for image in self.images])
+        counts = [int((~image.ignore).sum()) for image in self.images]
+        self.objects = Objects(
+            np.repeat(np.arange(len(counts)), counts),
+            np.concatenate([image.boxes[~image.ignore] for image in self.images]),
+            np.concatenate([image.class_id[~image.ignore] for image in self.images]),
+        )
+        self.has_objects = np.array(counts) > 0
+        self._cached = np.cumsum(4 * self.sizes.prod(axis=1)) <= cache_bytes
+        self._pyramids: dict[int, Pyramid] = {}
+
+    def pyramid(self, index: int) -> Pyramid:
+        pyramid = self._pyramids.get(index) or Pyramid(to_planes(self.images[index].pixels()))
+        if self._cached[index]:
+            self._pyramids[index] = pyramid
+        return pyramid
+
+    def map(
+        self,
+        stage: str,
+        work: Callable[[int], Result],
+        indices: Sequence[int] | Ints,
+        done: int = 0,
+        total: int | None = None,
+    ) -> list[Result]:
+        """Apply `work` to each index and report progress, as part of a longer stage if need be."""
+        run = reporting(work, self.progress, stage, total or len(indices), done)
+        return parallel_map(run, map(int, indices), self.threads)
+
+    def is_clear(self, index: int, boxes: Boxes, of_class: int | None = None, overlap: float = BACKGROUND_OVERLAP) -> Flags:
+        """Which boxes are surely background, or at least not objects of the given class."""
+        image = self.images[index]
+        counted = image.ignore | (of_class is None or image.class_id == of_class)
+        clear = np.ones(len(boxes), bool)
+        for start in range(0, len(boxes), 1024):
+            part = slice(start, start + 1024)
+            nearest = geometry.iou(boxes[part], image.boxes[counted]).max(axis=1, initial=0)
+            excused = geometry.covered(boxes[part], image.boxes[image.ignore]).max(axis=1, initial=0)
+            clear[part] = (nearest < overlap) & (excused < 0.5)
+        return clear

@@ -1,0 +1,90 @@
+"""Whether mirrored and turned copies of the labelled objects are fair examples."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hogdet import boxes as geometry
+from hogdet.arrays import Floats, Ints
+from hogdet.detection.window import Window
+from hogdet.features.fhog import FHOG
+from hogdet.training.recipe import Recipe
+from hogdet.training.scenes import Scenes
+from hogdet.training.views import Views, cut_all
+
+OBJECTS_COMPARED = 300
+_THUMBNAIL = Window((48, 48), (44, 44))
+
+
+@dataclass(frozen=True)
+class Symmetry:
+    mirror: bool
+    quarter_turns: bool = False
+    rotation: float = 0.0
+    """Degrees either way."""
+
+    def poses(self, objects: Views, copy: Ints, random: np.random.Generator) -> Views:
+        """Pose the numbered copies of objects. Copy 0 is as labelled."""
+        angle = np.radians(random.uniform(-1, 1, len(objects)) * self.rotation) * (copy > 0)
+        if self.quarter_turns:
+            angle += random.integers(4, size=len(objects)) * np.pi / 2 * (copy > 0)
+        return objects.turn(angle).mirror((copy % 2 == 1) & self.mirror)
+
+
+def find_symmetry(scenes: Scenes, recipe: Recipe, random: np.random.Generator) -> Symmetry:
+    """Follow the recipe. Where it is silent, see what an altered object's nearest neighbour is."""
+    classes = scenes.objects.class_id
+    mirror = recipe.mirror if len(set(classes.tolist())) > 1 else recipe.mirror is not False
+    rotation = min(recipe.rotation or 0, 180)
+    if mirror is not None and recipe.rotation is not None:
+        return Symmetry(mirror, rotation=rotation)
+
+    # Taking from each class in turn gives the rare ones their say.
+    order = random.permutation(len(classes))
+    turn = np.zeros(len(order))
+    for each in np.unique(classes):
+        turn[classes[order] == each] = np.arange((classes == each).sum())
+    objects = Views.upright(*scenes.objects)[order[np.argsort(turn, kind="stable")[:OBJECTS_COMPARED]]]
+    crops = cut_all(scenes, "Looking at the objects", objects, _THUMBNAIL)
+    shapes = np.log(np.divide(*geometry.sizes(objects.truth).T))
+
+    def distances(altered: np.ndarray, altered_shapes: Floats) -> Floats:
+        """From each altered object to each object as labelled."""
+        features = _describe(altered, altered_shapes)
+        squares: Floats = (features**2).sum(axis=1)[:, None] + (plain**2).sum(axis=1)
+        return squares - 2 * features @ plain.T
+
+    plain = _describe(crops, shapes)
+    itself = np.diag(np.full(len(objects), np.inf))
+    labelled = distances(crops, shapes) + itself
+    if mirror is None:
+        mirror = not _changes_class(distances(crops[..., ::-1], shapes), labelled, objects.class_id)
+    if recipe.rotation is not None or len(objects) < 8:
+        return Symmetry(mirror, rotation=rotation)
+
+    # If objects lie at any angle, a turned one finds as close a match as one left alone.
+    for quarters in (1, 2):
+        turned = distances(np.rot90(crops, quarters, (2, 3)), shapes * (-1) ** quarters)
+        if _changes_class(turned, labelled, objects.class_id):
+            return Symmetry(mirror)
+        others = np.where(objects.image[:, None] == objects.image, np.inf, 0) if len(set(objects.image.tolist())) > 3 else itself
+        if np.mean((turned + others).min(axis=1) < (labelled + others).min(axis=1)) < 0.25:
+            return Symmetry(mirror)
+    return Symmetry(mirror, quarter_turns=True)
+
+
+def _describe(crops: np.ndarray, shapes: Floats) -> Floats:
+    grids = FHOG(colour=True).grids(np.ascontiguousarray(crops))
+    return np.column_stack([grids.reshape(len(crops), -1), 3 * shapes]).astype(np.float32)
+
+
+def _changes_class(altered: Floats, labelled: Floats, class_id: Ints) -> bool:
+    """Whether some class, once altered, is taken for another far more often than it already is."""
+    now_wrong = class_id[altered.argmin(axis=1)] != class_id
+    was_wrong = class_id[labelled.argmin(axis=1)] != class_id
+    for each in np.unique(class_id):
+        members = class_id == each
+        before = was_wrong[members].mean() if members.sum() > 1 else 0
+        if now_wrong[members].mean() - before > 0.3:
+            return True
+    return False

@@ -1,0 +1,51 @@
+"""Make a data set fit to train on, so that no one box can stop training."""
+
+import dataclasses
+
+import numpy as np
+
+from hogdet import boxes as geometry
+from hogdet.datasets import Dataset, LabelledImage
+from hogdet.detection.crops import is_window, object_in_crop
+from hogdet.errors import HogdetError
+from hogdet.training.recipe import Recipe
+
+SMALLEST_SIDE = 3.0
+SMALLEST_AREA = 36.0
+
+
+def crops_are_windows(dataset: Dataset, recipe: Recipe) -> bool:
+    """Whether the positive crops were cut as the recipe's window, with its margin."""
+    if not dataset.crops or recipe.window is None or not recipe.margin:
+        return False
+    sizes = {image.size for image in dataset.images if len(image.boxes)}
+    return recipe.crop_margin is not None or all(is_window(size, recipe.window) for size in sizes)
+
+
+def usable(dataset: Dataset, recipe: Recipe) -> tuple[Dataset, list[str]]:
+    """The set with crops' margins taken off and hopeless boxes ignored, and a note on those."""
+    window = recipe.window if crops_are_windows(dataset, recipe) else None
+    tiny = []
+
+    def mended(image: LabelledImage) -> LabelledImage:
+        boxes = image.boxes
+        if dataset.crops and len(boxes):
+            inner = window and (window[0] - 2 * (recipe.margin or 0), window[1] - 2 * (recipe.margin or 0))
+            boxes = object_in_crop(image.size, recipe.crop_margin, window, inner)
+        shortest = geometry.sizes(boxes).min(axis=1)
+        too_small = ~image.ignore & ((shortest < SMALLEST_SIDE) | (geometry.areas(boxes) < SMALLEST_AREA))
+        tiny.extend(f"{image.name} {np.round(box).astype(int).tolist()}" for box in boxes[too_small])
+        return dataclasses.replace(image, boxes=boxes, ignore=image.ignore | too_small)
+
+    images = tuple(map(mended, dataset.images))
+    if all(image.ignore.all() for image in images):
+        raise HogdetError(
+            "there is no usable box; label at least one object of 6x6 pixels or more"
+            + (f" (too small: {tiny[0]})" if tiny else "")
+        )
+    notes = [f"ignored {len(tiny)} boxes too small to learn from: {listed(tiny)}"] if tiny else []
+    return dataclasses.replace(dataset, images=images), notes
+
+
+def listed(places: list[str]) -> str:
+    return "; ".join(places[:3]) + (f"; and {len(places) - 3} more" if len(places) > 3 else "")
