@@ -12,12 +12,12 @@ MODEL = """SVM-light Version V6.02
 1 # kernel parameter -s
 1 # kernel parameter -r
 empty# kernel parameter -u
-3 # highest feature index
+4 # highest feature index
 10 # number of training documents
 3 # number of support vectors plus 1
 0.25 # threshold b, each following line is a SV (starting with alpha*y)
 2 1:0.5 3:1 #
--0.5 2:4 3:1e0 # a comment
+-0.5 qid:0 2:4 3:1e0 # a comment
 """
 
 
@@ -43,9 +43,10 @@ def test_a_model_is_the_sum_of_its_vectors_less_its_threshold(tmp_path, saved):
     [
         ("SVM-light", "svm_type", "header"),
         ("0 # kernel type", "2 # kernel type", "kernel is type 2"),
-        ("3 # highest", "9 # highest", "9 features, but the recipe makes 4"),
+        ("4 # highest", "3 # highest", "3 features, but the recipe makes 4"),
+        ("2:4", "5:4", "but the recipe makes 4"),
         ("2 1:0.5 3:1 #\n", "", "1 of 2 support vectors"),
-        ("2:4", "0:4", "outside 1 to 4"),
+        ("2:4", "0:4", "counts features from 0"),
         ("2:4", "2:nan", "finite"),
         ("2:4", "2:four", "four"),
     ],

@@ -1,6 +1,6 @@
 """SVMlight's data files, and its linear models."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -32,22 +32,21 @@ def read_svmlight_model(path: StrPath, length: int) -> tuple[Floats, float]:
             raise ValueError("it does not start with an SVM-light model's header")
         if lines[1] != ["0"]:
             raise ValueError(f"its kernel is type {lines[1][0]}, and only 0, linear, can be read")
-        if int(lines[7][0]) > length:
-            raise ValueError(f"it has {lines[7][0]} features, but the recipe makes {length}")
+        mismatch = ValueError(f"it has {lines[7][0]} features, but the recipe makes {length}")
+        if int(lines[7][0]) < length:
+            raise mismatch
         vectors = [line for line in lines[HEADER_LINES:] if line]
         if len(vectors) != int(lines[9][0]) - 1:
             raise ValueError(f"it has {len(vectors)} of {int(lines[9][0]) - 1} support vectors")
-        weights, bias = sum(_weighted(vectors, length), np.zeros(length)), -float(lines[10][0])
+        weights, bias = np.zeros(length), -float(lines[10][0])
+        for coefficient, *words in vectors:
+            pairs = " ".join(word for word in words if not word.startswith("qid:"))
+            indices, values = np.array(pairs.replace(":", " ").split(), float).reshape(-1, 2).T
+            if np.any(indices < 1):
+                raise ValueError("it counts features from 0, where SVMlight counts from 1")
+            if np.any(indices > length):
+                raise mismatch
+            weights[indices.astype(int) - 1] += float(coefficient) * values
         if not np.isfinite([*weights, bias]).all():
             raise ValueError("it holds a value that is not a finite number")
         return weights.astype(np.float32), bias
-
-
-def _weighted(vectors: list[list[str]], length: int) -> Iterator[Floats]:
-    for coefficient, *pairs in vectors:
-        indices, values = (
-            np.array(" ".join(pairs).replace(":", " ").split(), float).reshape(-1, 2).T
-        )
-        if np.any((indices < 1) | (indices > length)):
-            raise ValueError(f"a feature's index is outside 1 to {length}")
-        yield np.bincount(indices.astype(int) - 1, float(coefficient) * values, length)
