@@ -1,0 +1,152 @@
+"""The one HOG pipeline: gradient, vote, pool, normalise. Every variant is a choice of settings.
+
+It works on a tile of columns and a strip of rows at a time, so that nothing between the pixels and
+the finished blocks leaves the cache.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hogdet.arrays import Floats, Ints
+from hogdet.features.gradients import MARGIN, gradients_at, mask_reach, read_levels, strongest
+from hogdet.features.norms import Norm, normalise
+from hogdet.features.pooling import Layout, Pooling, pool_across, pool_down
+from hogdet.features.resample import widened
+from hogdet.features.voting import Vote, Voting, cast_votes
+from hogdet.runtime.vectors import (
+    LANES,
+    Array,
+    Value,
+    constant,
+    kernel,
+    loop,
+    minimum,
+    scratch,
+    when,
+)
+from hogdet.runtime.vectors.system import zeros
+
+TILE_WIDTH = 320  # Pixels. Narrower tiles repeat more work, where their blocks overlap.
+
+
+class Method(NamedTuple):
+    """All that is not geometry."""
+
+    voting: Voting
+    norm: Norm
+    mask: str = "centred"
+    root: bool = False
+    """Take the square root of the pixels first."""
+
+
+def block_grids(
+    planes: NDArray[Any],
+    pooling: Pooling,
+    method: Method,
+    *,
+    corners: Ints | None = None,
+    shape: tuple[int, int] | None = None,
+    later_wins_from: int | None = None,
+) -> Floats:
+    """(images, channels, height, width) to normalised blocks, (grids, rows, depth, columns).
+
+    Each image gives one grid that covers it. Or each of the `corners`, a row of image, top and
+    left, gives a grid of `shape` blocks, which must lie inside that image. From column
+    `later_wins_from` on, a tie between channels goes to the later one.
+    """
+    count, channels, height, width = planes.shape
+    layout = pooling.layout
+    (tall, wide), (down, across) = layout.block, layout.stride
+    rows, columns = shape or ((height - tall) // down + 1, (width - wide) // across + 1)
+    if corners is None:
+        corners = np.zeros((count, 3), np.int64)
+        corners[:, 0] = range(count)
+    depth = layout.cells * method.voting.bins
+    grids = np.empty((len(corners), rows, depth, -(-columns // LANES) * LANES), np.float32)
+    _describe(
+        widened(planes, LANES),
+        width,
+        width if later_wins_from is None else later_wins_from,
+        corners,
+        grids,
+        columns,
+        *pooling[1:],
+        layout=layout,
+        method=method,
+        channels=channels,
+        pixel_type=planes.dtype.char,
+    )
+    return grids[..., :columns]
+
+
+@kernel
+def _describe(
+    planes: Array,
+    width: Value,
+    later_wins_from: Value,
+    corners: Array,
+    grids: Array,
+    columns: Value,
+    taps_down: Array,
+    taps_across: Array,
+    places: Array,
+    *,
+    layout: Layout,
+    method: Method,
+    channels: int,
+    pixel_type: str,
+) -> None:
+    (tall, wide), (down, across) = layout.block, layout.stride
+    bins, reach = method.voting.bins, mask_reach(method.mask)
+    depth = layout.cells * bins
+    tile = -(-max(TILE_WIDTH, 4 * wide) // (across * LANES)) * LANES  # In blocks.
+    pitch = -(-(tile * across + wide) // LANES) * LANES + LANES
+    pairs, weights = scratch(np.int32, down, 2, LANES), scratch(np.float32, down, 2, LANES)
+
+    def vote(x: Value, later_wins: Value) -> None:
+        for row in loop(down):
+            rows = [levels.at(row + offset) for offset in range(2 * reach + 1)]
+            gradients = gradients_at(rows, x, channels, method.mask)
+            votes = cast_votes(*strongest(gradients, later_wins), method.voting)
+            for parity, each in enumerate(votes):
+                pairs[row, parity, 0], weights[row, parity, 0] = each
+
+    def read_vote(row: Value, parity: int) -> Vote:
+        return Vote(pairs.load(row, parity, 0), weights.load(row, parity, 0))
+
+    def describe_tile(image: Array, top: Value, left: Value, grid: Array, first: Value) -> None:
+        count = minimum(columns - first, tile)
+        span = (count - 1) * across + wide
+        for strip in loop(grid.shape[0] + (layout.strips - 1)):
+            kept = minimum(strip, 1) * (2 * reach)  # Rows that the last strip has read already.
+            for row in loop(kept):
+                for channel in range(channels):
+                    for x in loop(MARGIN - LANES, MARGIN + span + reach, LANES):
+                        levels[row, channel, x] = levels.load(row + down, channel, x)
+            for row in loop(kept, down + 2 * reach):
+                y, extent = top + strip * down + row - reach, (left, left + span)
+                read_levels(image, width, y, extent, levels.at(row), reach=reach, root=method.root)
+
+            for x in loop(0, span, LANES):
+                lanes = constant(range(LANES), np.int32)
+                vote(x, lanes >= (later_wins_from - left - x).astype(np.int32))
+                pool_down(read_vote, taps_down, sums, strip, x, layout, bins)
+
+            finished = strip - (layout.strips - 1)
+            with when(finished >= 0):
+                for column in loop(0, count, LANES):
+                    ready = sums.at(finished % layout.strips)
+                    pool_across(ready, taps_across, places, column, blocks, layout, bins)
+                    normalise(blocks, depth, method.norm, grid.at(finished), first + column)
+
+    with (
+        zeros(np.float32, down + 2 * reach, channels, pitch + 2 * MARGIN) as levels,
+        zeros(np.float32, layout.strips, layout.bands, bins, pitch) as sums,
+        zeros(np.float32, depth, LANES) as blocks,
+    ):
+        for index in loop(corners.shape[0]):
+            image, top, left = (corners[index, part] for part in range(3))
+            for first in loop(0, columns, tile):
+                describe_tile(planes.at(image), top, left + first * across, grids.at(index), first)

@@ -1,0 +1,115 @@
+"""Pixels to gradients, inside a kernel: derivative masks and the choice among colour channels."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from hogdet.runtime.vectors import (
+    LANES,
+    Array,
+    Value,
+    constant,
+    loop,
+    maximum,
+    minimum,
+    total,
+    when,
+    where,
+)
+
+Gradient = tuple[Value, Value]
+"""Across and down."""
+
+MASKS: dict[str, dict[tuple[float, float], int]] = {
+    "centred": {(0, 1): 1},
+    "uncentred": {(0, 0.5): 1},
+    "cubic": {(0, 1): 8, (0, 2): -1},
+    "diagonal": {(-0.5, 0.5): 1, (0.5, 0.5): 1},
+    "sobel": {(-1, 1): 1, (0, 1): 2, (1, 1): 1},
+}
+"""gx is the sum of weight * (pixel at (row, +column) - pixel at (row, -column)); gy is alike.
+
+Positions are rounded up. The diagonal pair is turned back by 45°, so that angles compare.
+"""
+
+MARGIN = 2 * LANES
+"""Spare columns on either side of a row of levels."""
+
+
+def mask_reach(mask: str) -> int:
+    return int(np.ceil(max(column for _, column in MASKS[mask])))
+
+
+def mirrored(index: Value, size: Value) -> Value:
+    """Reflect about the first and last pixel, so that no gradient crosses the image's edge."""
+    return maximum(minimum(abs(index), 2 * (size - 1) - index), 0)
+
+
+def read_levels(
+    image: Array,
+    width: Value,
+    y: Value,
+    columns: tuple[Value, Value],
+    levels: Array,
+    *,
+    reach: int,
+    root: bool = False,
+) -> None:
+    """Copy some columns of row y, and `reach` more each side, to levels[channel, MARGIN:].
+
+    They become floats, or on request their square roots. `image` is (channels, rows, columns),
+    at least a vector wide, of which `width` columns are real.
+    """
+    left, right = columns
+    shift = MARGIN - left
+    for channel in loop(image.shape[0]):
+        source, target = image.at(channel, mirrored(y, image.shape[1])), levels.at(channel)
+
+        def copy(x: Value, source: Array = source, target: Array = target) -> None:
+            x = minimum(maximum(x, 0), image.shape[2] - LANES)
+            values = source.load(x).astype(levels.dtype)
+            target[x + shift] = values.sqrt() if root else values
+
+        with when(left > 0):
+            copy(left - LANES)
+        for x in loop(left, minimum(right + reach, width), LANES):
+            copy(x)
+        for beyond in range(1, reach + 1):
+            for x in (constant(-beyond, np.int64), width - 1 + beyond):
+                with when((x >= left - reach) & (x < right + reach)):
+                    target[x + shift] = target[mirrored(x, width) + shift]
+
+
+def gradients_at(
+    rows: Sequence[Array], x: Value, channels: int, mask: str, lanes: int = LANES
+) -> list[Gradient]:
+    """Each channel's gradient in the middle one of some rows of levels."""
+
+    def level(channel: int, down: float, across: float) -> Value:
+        row = rows[len(rows) // 2 + int(np.ceil(down))]
+        return row.load(channel, x + (MARGIN + int(np.ceil(across))), lanes=lanes)
+
+    def gradient(channel: int) -> Gradient:
+        terms = MASKS[mask].items()
+        return (
+            total((level(channel, i, j) - level(channel, i, -j)) * w for (i, j), w in terms),
+            total((level(channel, j, i) - level(channel, -j, i)) * w for (i, j), w in terms),
+        )
+
+    return [gradient(channel) for channel in range(channels)]
+
+
+def strongest(gradients: list[Gradient], later_wins: Value | None = None) -> tuple[Gradient, Value]:
+    """The longest gradient and its squared length. Ties go to the first, unless `later_wins`.
+
+    Nothing is fused here: that would break ties differently from one processor to the next.
+    """
+    # Floats that are not negative sort as their bits do, and integers compare faster.
+    floats = gradients[0][0].dtype
+    squares = [(gx * gx + gy * gy).view(f"i{floats.itemsize}") for gx, gy in gradients]
+    (gx, gy), best = gradients[0], squares[0]
+    for (other_x, other_y), square in zip(gradients[1:], squares[1:], strict=True):
+        longer = square > (best if later_wins is None else best - later_wins.astype(best.dtype))
+        gx, gy = where(longer, other_x, gx), where(longer, other_y, gy)
+        best = maximum(best, square)
+    return (gx, gy), best.view(floats)

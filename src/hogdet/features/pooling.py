@@ -1,0 +1,164 @@
+"""Votes to the histograms of a block's cells: weighted sums down the columns, then along the rows.
+
+Every cell shape is given as taps. Box, tent and Gaussian cells need one set of vertical taps for
+each row of cells; any other shape can take one for each row of pixels.
+"""
+
+from collections.abc import Callable
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+
+from hogdet.arrays import Floats, Ints
+from hogdet.features.voting import Vote
+from hogdet.runtime.vectors import (
+    LANES,
+    Array,
+    Value,
+    Variable,
+    constant,
+    fma,
+    join,
+    loop,
+    total,
+)
+
+Sum = tuple[int, int]
+"""A running vertical sum: how many strips ago its block began, and which taps it uses."""
+
+
+class Layout(NamedTuple):
+    """The part of a pooling that shapes the machine code. Pairs are down, then across."""
+
+    block: tuple[int, int]
+    stride: tuple[int, int]
+    cells: int
+    bands: int
+    """Sets of vertical taps."""
+    runs: tuple[tuple[int, int, tuple[Sum, ...]], ...]
+    """Start and stop of the rows of a strip that feed the same sums, and those sums."""
+    pieces: int
+    """Vectors of horizontal taps to a cell."""
+
+    @property
+    def strips(self) -> int:
+        """A strip is the rows from one block's top to the next. A block touches this many."""
+        return -(-self.block[0] // self.stride[0])
+
+
+class Pooling(NamedTuple):
+    layout: Layout
+    down: Floats
+    """(strips, bands, rows of a strip)"""
+    across: Floats
+    """(cells, pieces, LANES)"""
+    places: Ints
+    """(cells, pieces, 2): the band and the column of the block where each piece applies."""
+
+
+def plan_pooling(down: Floats, across: Floats, stride: tuple[int, int]) -> Pooling:
+    """Pixel (y, x) of a block counts down[:, y] @ across[c, :, x] times in cell c."""
+    bands, height = down.shape
+    strips = -(-height // stride[0])
+    by_strip = np.pad(down, ((0, 0), (0, strips * stride[0] - height)))
+    by_strip = by_strip.reshape(bands, strips, -1).swapaxes(0, 1)
+    runs = []
+    for fed, group in groupby(range(stride[0]), lambda y: np.argwhere(by_strip[..., y]).tolist()):
+        rows = list(group)
+        runs.append((rows[0], rows[-1] + 1, tuple((age, band) for age, band in fed)))
+
+    def pieces_of(cell: Floats) -> list[tuple[int, int]]:
+        used = [(band, np.flatnonzero(taps)) for band, taps in enumerate(cell) if taps.any()]
+        return [(band, x) for band, xs in used for x in range(xs[0], xs[-1] + 1, LANES)]
+
+    pieces = [pieces_of(cell) for cell in across]
+    most = max(1, *map(len, pieces))
+    taps = np.zeros((len(across), most, LANES), np.float32)
+    places = np.zeros((len(across), most, 2), np.int64)
+    for cell, own in enumerate(pieces):
+        for piece, (band, x) in enumerate(own):
+            part = across[cell, band, x : x + LANES]
+            taps[cell, piece, : len(part)], places[cell, piece] = part, (band, x)
+    layout = Layout((height, across.shape[2]), stride, len(across), bands, tuple(runs), most)
+    return Pooling(layout, np.ascontiguousarray(by_strip, np.float32), taps, places)
+
+
+def rectangular_cells(down: Floats, across: Floats) -> Floats:
+    """The `across` of `plan_pooling` for a grid of cells, row by row, from each axis's taps."""
+    cells = np.einsum("ib,jx->ijbx", np.eye(len(down)), across)
+    return np.asarray(cells.reshape(-1, *cells.shape[2:]))
+
+
+def pool_down(
+    votes: Callable[[Value, int], Vote],
+    taps: Array,
+    sums: Array,
+    strip: Value,
+    x: Value,
+    layout: Layout,
+    bins: int,
+) -> None:
+    """Add a strip's votes, for one vector of columns, to every block row that holds them.
+
+    `votes(row, parity)` reads a vote. `sums` is (block rows in turn, bands, bins, columns).
+    """
+    fed = sorted({each for _, _, sums_fed in layout.runs for each in sums_fed})
+    first_age = {band: age for age, band in reversed(fed)}
+    zero = constant(0, np.float32, LANES)
+
+    def home(age: int, band: int) -> Array:
+        return sums.at((strip + (layout.strips - age)) % layout.strips, band)
+
+    def pool(*wanted: tuple[Value | int, list[tuple[Value | int, int]]]) -> None:
+        """Each wanted bin comes with the pair and the parity of the votes that go to it."""
+        running: dict[Sum, list[Variable]] = {}
+        for index, (start, stop, sums_fed) in enumerate(layout.runs):
+            for age, band in sorted(set(sums_fed) - running.keys()):
+                running[age, band] = [
+                    Variable(zero if age == first_age[band] else home(age, band).load(bin_, x))
+                    for bin_, _ in wanted
+                ]
+            for row in loop(start, stop):
+                for place, (_, sources) in enumerate(wanted):
+                    share = total(votes(row, parity).given_to(pair) for pair, parity in sources)
+                    for age, band in sums_fed:
+                        so_far = running[age, band][place]
+                        so_far.value = fma(taps[age, band, row], share, so_far.value)
+            still_fed = {each for _, _, later in layout.runs[index + 1 :] for each in later}
+            for finished in sorted(running.keys() - still_fed):
+                for (bin_, _), so_far in zip(wanted, running.pop(finished), strict=True):
+                    home(*finished)[bin_, x] = so_far.value
+
+    last = [] if bins % 2 else [(bins - 1, [(bins // 2 - 1, 1)])]
+    pool((0, [(0, 0), (bins // 2, bins % 2)]), *last)  # type: ignore[arg-type]
+    for pair in loop((bins - 1) // 2):
+        number = pair.astype(np.int32)
+        pool((2 * pair + 1, [(number, 1)]), (2 * pair + 2, [(number + 1, 0)]))
+
+
+def _lane_sums(vectors: list[Value]) -> Value:
+    """A vector whose lane i is the sum of vectors[i]. Each round halves their number."""
+    lanes, bit = np.arange(LANES), 1
+    while len(vectors) > 1:
+        pairs = [join(*vectors[i : i + 2]) for i in range(0, len(vectors), 2)]
+        source = np.where(lanes & bit, LANES, 0)
+        vectors = [pair[source + lanes] + pair[source + (lanes ^ bit)] for pair in pairs]
+        bit *= 2
+    return vectors[0]
+
+
+def pool_across(
+    sums: Array, taps: Array, places: Array, column: Value, blocks: Array, layout: Layout, bins: int
+) -> None:
+    """Fill blocks[cell * bins + bin] for LANES neighbouring blocks from their vertical sums."""
+    step = layout.stride[1]
+    for cell in loop(layout.cells):
+        for bin_ in loop(bins):
+            products = [Variable(constant(0, np.float32, LANES)) for _ in range(LANES)]
+            for piece in loop(layout.pieces):
+                row = sums.at(places[cell, piece, 0], bin_)
+                x, weights = column * step + places[cell, piece, 1], taps.load(cell, piece, 0)
+                for block, product in enumerate(products):
+                    product.value = fma(row.load(x + block * step), weights, product.value)
+            blocks[cell * bins + bin_, 0] = _lane_sums([each.value for each in products])
