@@ -212,5 +212,29 @@ def test_csv_as_people_save_it(tmp_path, text):
 def test_csv_backgrounds_and_an_ambiguous_number(tmp_path):
     dataset = read_dataset(make(tmp_path, {"x.csv": CSV + "b.jpg,,,,,\n"}, ["a.jpg", "b.jpg"]))
     assert (names_of(dataset), boxes_of(dataset, 1)) == (["a.jpg", "b.jpg"], [])
-    with pytest.raises(HogdetError, match="line 3 is '1,070'"):
+    with pytest.raises(HogdetError, match="'1,070' on line 3 may be decimals or thousands"):
         read_dataset(make(tmp_path, {"x.csv": CSV.replace("70", '"1,070"')}))
+
+
+@pytest.mark.parametrize(
+    "box", ['"1,040",1,"1,230.25",9', '1.040,1,"1.230,25",9', "1 040,1,1\xa0230.25,9"]
+)
+def test_csv_thousands(tmp_path, box):
+    make(tmp_path, {"x.csv": f"file,xmin,ymin,xmax,ymax\na.jpg,{box}"}, size=(1300, 10))
+    assert boxes_of(read_dataset(tmp_path)) == [("object", [1040, 1, 1230.25, 9])]
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [("菠咕夫拘", "utf-8"), ("°C", "utf-8"), ("éé", "utf-8"), ("vélo", "cp1252")],
+)
+def test_short_texts_are_decoded_rightly(tmp_path, name, encoding):
+    make(tmp_path, {"a.txt": YOLO, "classes.txt": f"{name}\ndog".encode(encoding)})
+    assert read_dataset(tmp_path).class_names == (name, "dog")
+
+
+@pytest.mark.parametrize("name", ["Pascal VOC", "LabelMe", "YOLO"])
+def test_an_empty_file_is_background(tmp_path, name):
+    empty = next(iter(SAMPLES[name])).replace("a", "b")
+    dataset = read_dataset(make(tmp_path, SAMPLES[name] | {empty: ""}, ["a.jpg", "b.jpg"]))
+    assert (dataset.origin, boxes_of(dataset, 0), boxes_of(dataset, 1)) == (name, BOXES, [])

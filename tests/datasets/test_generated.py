@@ -23,7 +23,9 @@ VALUES = st.recursive(
     lambda inner: st.lists(inner, max_size=4) | st.dictionaries(st.text(max_size=2), inner),
     max_leaves=4,
 )
-NAMES = st.text(st.sampled_from("aZ0 é犬<&\"',;:#=-[\\/"), min_size=1, max_size=6).map(str.strip)
+NAMES = st.text(st.sampled_from("aZ0 é犬<&\"',;:#=-[\\/"), min_size=1, max_size=6).map(
+    lambda text: " ".join(text.split())
+)
 SPANS = st.lists(st.integers(0, 20), min_size=2, max_size=2, unique=True).map(sorted)
 BOXES = st.tuples(SPANS, SPANS).map(lambda s: [4 * s[0][0], 2 * s[1][0], 4 * s[0][1], 2 * s[1][1]])
 

@@ -111,3 +111,10 @@ def test_from_arrays_takes_any_image_and_leaves_its_inputs_alone(tmp_path):
 def test_from_arrays_names_the_bad_argument(arguments, message):
     with pytest.raises(HogdetError, match=message):
         Dataset.from_arrays(*arguments)
+
+
+def test_class_names_are_tidied_and_likely_slips_are_pointed_out():
+    names = ["cat\0", "Cat.", "big\n dog", "Q", "q"]
+    dataset = Dataset.from_arrays([PICTURE], [[[1, 1, 9, 9]] * 5], [names])
+    assert dataset.class_names == ("Cat.", "Q", "big dog", "cat", "q")
+    assert dataset.notes == ("kept apart classes that may be one: 'Cat.' and 'cat'",)

@@ -144,6 +144,7 @@ def test_unreadable_files_are_named(tmp_path, read):
             read(tmp_path / name)
 
 
+@pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")
 @pytest.mark.parametrize("side", [13_300, 100_000])
 def test_a_file_past_the_limit_is_refused_from_its_header(tmp_path, side):
     data = bytearray(saved(RGB, tmp_path / "a.png").read_bytes())

@@ -12,7 +12,8 @@ from numpy.typing import ArrayLike
 
 from hogdet.arrays import Boxes, Flags, Ints, Pixels
 from hogdet.datasets.drafts import DEFAULT_CLASS, Draft, Label, Notes
-from hogdet.datasets.repair import Frame, repair
+from hogdet.datasets.parsing import class_name
+from hogdet.datasets.repair import Frame, note_similar_classes, repair
 from hogdet.errors import HogdetError
 from hogdet.media.images import Header, ImageSource, Orientation, read_header, read_image
 
@@ -134,6 +135,7 @@ def assemble(
         checked.append((name, draft.source, header.size, labels))
 
     used = {label.class_name for *_, labels in checked for label in labels}
+    note_similar_classes(used, notes)
     ids = {name: i for i, name in enumerate(dict.fromkeys([*class_names, *sorted(used)]))}
     images = tuple(
         LabelledImage(
@@ -182,4 +184,6 @@ def _draft(index: int, image: ImageSource, boxes: ArrayLike, names: Any, ignore:
             )
         columns.append(np.broadcast_to(column, len(corners)))
     rows = zip(corners.tolist(), *columns, strict=True)
-    return Draft(source, [Label(str(name), tuple(box), bool(flag)) for box, name, flag in rows])
+    return Draft(
+        source, [Label(class_name(name), tuple(box), bool(flag)) for box, name, flag in rows]
+    )

@@ -183,7 +183,7 @@ def _yolo_class_numbers(names: list[str], folder: _Folder) -> list[int]:
     if settings is None:
         config = yaml.safe_dump({"names": names, "nc": len(names)}, allow_unicode=True)
         folder.write("data.yaml", config.encode())
-        lines = "".join(" ".join(name.splitlines()) + "\n" for name in names)
+        lines = "".join(parsing.class_name(name) + "\n" for name in names)
         folder.write("classes.txt", lines.encode(errors="replace"))
         return list(range(len(names)))
     numbers = {name: number for number, name in settings.names.items()}

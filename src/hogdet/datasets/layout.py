@@ -54,6 +54,10 @@ def _read(
     path: Path, syntax: Syntax, formats: tuple[Format, ...], into: Collector
 ) -> Format | None:
     with parsing.explained(path):
+        per_image = [form for form in formats if form.file_per_image]
+        if per_image and path.stat().st_size == 0 and (image := into.finder.paired(path)):
+            into.add(path, image, [])
+            return per_image[-1]
         document = syntax.load(path)
         return next((form for form in formats if form.read(path, document, into)), None)
 

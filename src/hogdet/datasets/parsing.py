@@ -5,6 +5,7 @@ Readers raise ValueError for a bad value; `explained` adds the file's name.
 
 import json
 import math
+import re
 import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,6 +20,8 @@ from hogdet.datasets.drafts import DEFAULT_CLASS, Corners
 from hogdet.errors import HogdetError
 
 Element = etree._Element
+
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 
 NO_AREA = "skipped a point, line or other shape that frames no object"
 UNLISTED_CLASS = "named a class by its number, as it is not listed"
@@ -52,9 +55,13 @@ def load_xml(path: Path) -> Element:
 def load_text(path: Path) -> str:
     from charset_normalizer import from_bytes
 
-    text = from_bytes(path.read_bytes()).best()
+    # A label file has too few words for statistics, which misread even valid UTF-8 ("°C").
+    # These settings leave it to which of the encodings can decode it.
+    text = from_bytes(
+        path.read_bytes(), steps=1, chunk_size=1, threshold=math.inf, cp_isolation=_ENCODINGS
+    ).best()
     if text is None:
-        raise ValueError("it is not text")
+        raise ValueError("it is not text in UTF-8, UTF-16 or Windows-1252")
     return str(text)
 
 
@@ -81,7 +88,8 @@ def flag(value: Any) -> bool:
 
 
 def class_name(value: Any) -> str:
-    text = "" if value is None else str(value)
+    """One line of text with no control characters."""
+    text = re.sub(r"[\s\x00-\x1f\x7f-\x9f]+", " ", "" if value is None else str(value))
     return unicodedata.normalize("NFC", text).strip() or DEFAULT_CLASS
 
 

@@ -1,6 +1,9 @@
 """Makes one image's labels fit it. Every format, and arrays in memory, pass through here."""
 
 import math
+import re
+import unicodedata
+from collections.abc import Iterable
 from typing import Literal
 
 from hogdet.datasets.drafts import Corners, Draft, Label, Notes
@@ -50,6 +53,15 @@ def repair(
             ignore = ignore and kept[key].ignore
         kept[key] = Label(*key, ignore)
     return list(kept.values())
+
+
+def note_similar_classes(names: Iterable[str], notes: Notes) -> None:
+    """Points out likely typing slips. They are not merged: Q and q may well be two classes."""
+    first: dict[str, str] = {}
+    for name in sorted(names):
+        letters = re.sub(r"[\s_.-]", "", unicodedata.normalize("NFKC", name).casefold())
+        if len(letters) > 1 and first.setdefault(letters, name) != name:
+            notes.add("kept apart classes that may be one", f"{first[letters]!r} and {name!r}")
 
 
 def _in_upright_pixels(

@@ -37,7 +37,8 @@ _BOX_FORMS: dict[tuple[str, ...], Callable[..., Corners]] = {
     ("x centre", "y centre", "width", "height"): parsing.from_centre,
 }
 _ROWS_ABOVE_HEADER = 20
-_MAYBE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
+_MAYBE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
+_THOUSANDS_MARK = r"(?<=\d)[{}\s](?=\d{{3}}(\D|$))"
 
 Row = dict[str, str]
 
@@ -46,9 +47,9 @@ def read(path: Path, text: str, into: Collector) -> bool:
     table = _table(text)
     if table is None:
         return False
-    box_columns, rows = table
+    delimiter, box_columns, rows = table
     cells = [row[column] for row in rows.values() for column in box_columns]
-    decimal_comma = any("," in cell and not _MAYBE_THOUSANDS.fullmatch(cell) for cell in cells)
+    decimal_mark = _decimal_mark(cells, delimiter)
     split = into.choose_split({split_of([row["split"]]) for row in rows.values()})
 
     labels: dict[str, list[Label]] = defaultdict(list)
@@ -61,35 +62,46 @@ def read(path: Path, text: str, into: Collector) -> bool:
         if any(row[column] for column in box_columns):
             if not image:
                 raise ValueError(f"line {line} has a box but names no image")
-            values = (
-                parsing.number(
-                    row[column].replace(",", ".") if decimal_comma else row[column],
-                    f"the box on line {line}",
-                )
-                for column in box_columns
-            )
+            texts = (_plain_number(row[column], decimal_mark, line) for column in box_columns)
+            values = (parsing.number(text, f"the box on line {line}") for text in texts)
             corners = _BOX_FORMS[box_columns](*values)
             found.append(
                 Label(parsing.class_name(row["class"]), corners, parsing.flag(row["ignore"]))
             )
         if "width" not in box_columns:
-            sizes[image] = parsing.declared_size(row["width"], row["height"])
+            sides = (re.sub(_THOUSANDS_MARK.format(".,"), "", row[n]) for n in ("width", "height"))
+            sizes[image] = parsing.declared_size(*sides)
     for image, found in labels.items():
         if image:
             into.add(path, image, found, sizes.get(image))
     return True
 
 
-def _table(text: str) -> tuple[tuple[str, ...], dict[int, Row]] | None:
-    """The columns that hold a box, and the rows by line, for the delimiter that gives a header."""
+def _decimal_mark(cells: list[str], delimiter: str) -> str | None:
+    """The point or the comma, as the first number that leaves no doubt uses it."""
+    for cell in cells:
+        if (last := re.search(r"([.,])\d*$", cell)) and not _MAYBE_THOUSANDS.fullmatch(cell):
+            return last[1]
+    return "." if delimiter == "," and not any("," in cell for cell in cells) else None
+
+
+def _plain_number(cell: str, decimal_mark: str | None, line: int) -> str:
+    if decimal_mark is None and _MAYBE_THOUSANDS.fullmatch(cell):
+        raise ValueError(f"{cell!r} on line {line} may be decimals or thousands; write 1234.5")
+    grouping = "." if decimal_mark == "," else ","
+    return re.sub(_THOUSANDS_MARK.format(grouping), "", cell).replace(",", ".")
+
+
+def _table(text: str) -> tuple[str, tuple[str, ...], dict[int, Row]] | None:
+    """The delimiter that gives a header, the columns that hold a box, and the rows by line."""
     for delimiter in ",;\t|":
         lines = _lines(text, delimiter)
         for _, header in islice(lines, _ROWS_ABOVE_HEADER):
             columns = _columns(header)
             form = next((form for form in _BOX_FORMS if {"image", *form} <= columns.keys()), None)
             if form:
-                rows = ((line, cells) for line, cells in lines if cells != header)
-                return form, {line: _row(line, cells, len(header), columns) for line, cells in rows}
+                rows = {n: _row(n, row, len(header), columns) for n, row in lines if row != header}
+                return delimiter, form, rows
     return None
 
 
