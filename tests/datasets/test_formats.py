@@ -238,3 +238,8 @@ def test_an_empty_file_is_background(tmp_path, name):
     empty = next(iter(SAMPLES[name])).replace("a", "b")
     dataset = read_dataset(make(tmp_path, SAMPLES[name] | {empty: ""}, ["a.jpg", "b.jpg"]))
     assert (dataset.origin, boxes_of(dataset, 0), boxes_of(dataset, 1)) == (name, BOXES, [])
+
+
+def test_a_name_with_a_line_break_keeps_the_summary_to_its_lines(tmp_path):
+    dataset = read_dataset(make(tmp_path, {"x.csv": CSV + '"b\nc.jpg",cat,1,1,9,9'}))
+    assert dataset.notes == ("skipped labels whose image is missing: b c.jpg",)

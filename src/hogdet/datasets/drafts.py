@@ -37,7 +37,7 @@ class Notes:
         self.places: dict[str, list[str]] = {}
 
     def add(self, what: str, where: object) -> None:
-        self.places.setdefault(what, []).append(str(where))
+        self.places.setdefault(what, []).append(" ".join(str(where).splitlines()))
 
     def lines(self, examples: int = 3) -> tuple[str, ...]:
         """A line for each kind, with its first few places."""
