@@ -20,8 +20,10 @@ class Cluster:
     def __init__(self, address: str) -> None:
         with needs_extra("cluster"):
             from distributed import Client
+            from distributed.comm.addressing import get_address_host_port
         self.address = address
         try:
+            get_address_host_port(address)  # A client with a malformed address hangs as it closes.
             self._client: Any = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
         except (OSError, ValueError) as error:
             raise HogdetError(

@@ -1,6 +1,6 @@
 """A whole batch: images and videos in any mix, with their pictures."""
 
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Generator, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from itertools import groupby
@@ -17,6 +17,7 @@ from hogdet.batch.video import detect_video
 from hogdet.media.video import Video, VideoError, is_video
 from hogdet.media.video_writer import VideoWriter
 from hogdet.plots.boxes import draw_detections
+from hogdet.runtime.threads import Progress
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Batch:
     video_format: str | None
     cluster: Cluster | None
     """Takes the images. Videos are decoded here, so their frames stay here."""
-    progress: Callable[[str, int, int], None]
+    progress: Progress
 
     def run(self, sources: list[str]) -> Generator[Result, None, None]:
         """Results in order. Each comes only after its pictures are saved."""
@@ -45,7 +46,7 @@ class Batch:
                     self.detector, group, executor=self.cluster, then=save, **self.options
                 ):
                     done += 1
-                    self.progress("detecting", done, len(sources))
+                    self.progress("Detecting", done, len(sources))
                     yield result
 
     def resume(self, journal: Journal) -> Generator[Result, None, None]:

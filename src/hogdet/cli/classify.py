@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from hogdet.cli import terminal
-from hogdet.cli.options import Model
+from hogdet.cli.options import Model, Threads
 from hogdet.errors import HogdetError
 
 _CROPS_AT_ONCE = 64
@@ -17,6 +17,7 @@ def classify(
         list[str], typer.Argument(metavar="CROP", help="Images, folders or patterns.")
     ],
     model: Model = "person",
+    threads: Threads = None,
 ) -> None:
     """Print the probability that each crop shows the object."""
     import hogdet
@@ -38,10 +39,12 @@ def classify(
             held = sum(pixels.nbytes for _, pixels in waiting)
             full = len(waiting) == _CROPS_AT_ONCE or held > _BYTES_AT_ONCE
             if waiting and (full or done == len(paths)):
-                probabilities = detector.classify([pixels for _, pixels in waiting])
+                probabilities = detector.classify(
+                    [pixels for _, pixels in waiting], threads=threads
+                )
                 for (name, _), probability in zip(waiting, probabilities, strict=True):
                     terminal.output(f"{name}\t{probability:.4f}")
                 waiting.clear()
-                progress("classifying", done, len(paths))
+                progress("Classifying", done, len(paths))
     if failed:
         raise typer.Exit(1)

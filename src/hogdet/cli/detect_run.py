@@ -1,5 +1,6 @@
 """The work of `hogdet detect`: guards the inputs, runs the batch, and reports as it goes."""
 
+import logging
 import sys
 import time
 from collections import Counter, deque
@@ -86,9 +87,7 @@ def _results(
         pictures.name(journal.started + journal.remaining if journal else sources)
 
     with ExitStack() as stack:
-        cluster = stack.enter_context(Cluster(request.scheduler)) if request.scheduler else None
-        if cluster and not cluster.threads:
-            terminal.say(f"Waiting for workers; start one with: dask worker {cluster.address}")
+        cluster = stack.enter_context(_connect(request.scheduler)) if request.scheduler else None
         lines = _open_lines(request, journal, stack)
         batch = Batch(
             detector,
@@ -163,6 +162,15 @@ def _apart_from(folders: list[Path], sources: list[str], named: list[str]) -> li
             folder.mkdir(parents=True, exist_ok=True)
             (folder / _OUTPUT_MARK).touch()
     return sources
+
+
+def _connect(address: str) -> Cluster:
+    cluster = Cluster(address)
+    # A lost scheduler gets our one line, in place of the client's tracebacks.
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
+    if not cluster.threads:
+        terminal.say(f"Waiting for workers; start one with: dask worker {address}")
+    return cluster
 
 
 def _open_lines(request: Request, journal: Journal | None, stack: ExitStack) -> BinaryIO | None:

@@ -2,12 +2,12 @@
 
 import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TextIO
+from typing import TYPE_CHECKING, TextIO
 
-Progress = Callable[[str, int, int], None]
-"""Takes a stage's name, how much of it is done, and its total (0 if that is unknown)."""
+if TYPE_CHECKING:
+    from hogdet.runtime.threads import Progress
 
 # Names from users' files must not steer the terminal.
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -30,7 +30,7 @@ def counted(count: int, noun: str) -> str:
 
 
 @contextmanager
-def working(*, with_bar: bool = True) -> Iterator[Progress]:
+def working(*, with_bar: bool = True) -> Iterator["Progress"]:
     """Around a command's work: announces compilation and shows progress."""
     from hogdet.runtime.jit import on_compile
 
@@ -40,7 +40,7 @@ def working(*, with_bar: bool = True) -> Iterator[Progress]:
 
 
 @contextmanager
-def bar(*, shown: bool = True) -> Iterator[Progress]:
+def bar(*, shown: bool = True) -> Iterator["Progress"]:
     """A progress bar for the current stage, if there is a terminal to show it."""
     if not (shown and sys.stderr.isatty()):
         yield lambda stage, done, total: None

@@ -44,7 +44,6 @@ def train(
     check_not_labels("--output", output, data)
 
     import hogdet
-    from hogdet.datasets import read_dataset
     from hogdet.training.recipe import read_recipe
 
     settings = read_recipe(recipe)
@@ -55,11 +54,9 @@ def train(
 
     started = time.perf_counter()
     with terminal.working() as progress:
-        progress("reading labels", 0, 0)
-        dataset = read_dataset(data)
-        terminal.say(dataset.summary())
+        progress("Reading labels", 0, 0)
         detector = hogdet.train(
-            dataset,
+            data,
             recipe=settings,
             negatives=negatives,
             seed=seed,

@@ -1,5 +1,6 @@
 """The figures of one class. Each is computed when first asked for."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -31,26 +32,33 @@ class Scene:
 
 @dataclass(frozen=True)
 class Counts:
-    """The outcome at one threshold."""
-
     hits: int
     false_alarms: int
     objects: int
 
+
+class AtThreshold(ABC):
+    """The figures that follow from the counts at one threshold."""
+
+    @cached_property
+    @abstractmethod
+    def counts(self) -> Counts: ...
+
     @property
     def precision(self) -> float:
-        return self.hits / max(self.hits + self.false_alarms, 1)
+        return self.counts.hits / max(self.counts.hits + self.counts.false_alarms, 1)
 
     @property
     def recall(self) -> float:
-        return self.hits / max(self.objects, 1)
+        return self.counts.hits / max(self.counts.objects, 1)
 
     @property
     def f1(self) -> float:
-        return 2 * self.hits / max(self.hits + self.false_alarms + self.objects, 1)
+        counts = self.counts
+        return 2 * counts.hits / max(counts.hits + counts.false_alarms + counts.objects, 1)
 
 
-class ClassEvaluation:
+class ClassEvaluation(AtThreshold):
     """Precision, recall and F1 are at the threshold; the rest cover the whole curve."""
 
     def __init__(self, name: str, scenes: Sequence[Scene], threshold: float) -> None:
@@ -77,18 +85,6 @@ class ClassEvaluation:
     def counts(self) -> Counts:
         kept = self.outcomes[self.confidence >= self.threshold]
         return Counts(int((kept >= 0).sum()), int((kept == FALSE_ALARM).sum()), len(self.objects))
-
-    @property
-    def precision(self) -> float:
-        return self.counts.precision
-
-    @property
-    def recall(self) -> float:
-        return self.counts.recall
-
-    @property
-    def f1(self) -> float:
-        return self.counts.f1
 
     @cached_property
     def curve(self) -> Curve:

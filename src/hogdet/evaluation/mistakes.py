@@ -42,7 +42,7 @@ class Mistakes:
     false_alarms: list[Mistake] = field(default_factory=list)
     """The most confident first."""
     misses: list[Mistake] = field(default_factory=list)
-    """The least confident first."""
+    """The least confident first, but those found under a wrong name last."""
     confusion: Counter[tuple[str | None, str | None]] = field(default_factory=Counter)
     """Counts of (true class, detected class). None stands for no object, or no detection."""
 
@@ -55,7 +55,7 @@ def find_mistakes(evaluation: Evaluation, size_range: tuple[float, float]) -> Mi
     for image in range(len(evaluation.found)):
         _explain_image(evaluation, image, size_range, found)
     found.false_alarms.sort(key=lambda mistake: -mistake.confidence)
-    found.misses.sort(key=lambda mistake: mistake.confidence)
+    found.misses.sort(key=lambda miss: (miss.cause is Cause.WRONG_CLASS, miss.confidence))
     return found
 
 

@@ -10,7 +10,7 @@ from hogdet.arrays import Flags
 from hogdet.detections import Detections
 from hogdet.errors import HogdetError
 from hogdet.evaluation import curves
-from hogdet.evaluation.classes import ClassEvaluation, Counts, Scene
+from hogdet.evaluation.classes import AtThreshold, ClassEvaluation, Counts, Scene
 from hogdet.evaluation.matching import IGNORED
 
 if TYPE_CHECKING:
@@ -44,7 +44,7 @@ def evaluate_detections(
     return Evaluation(found, truth, threshold)
 
 
-class Evaluation:
+class Evaluation(AtThreshold):
     """Figures as fractions from 0 to 1, each computed when first asked for.
 
     AP and the miss rate are means over the classes that have objects. Precision, recall and F1
@@ -84,18 +84,6 @@ class Evaluation:
             sum(counts.false_alarms for counts in each),
             sum(counts.objects for counts in each),
         )
-
-    @property
-    def precision(self) -> float:
-        return self.counts.precision
-
-    @property
-    def recall(self) -> float:
-        return self.counts.recall
-
-    @property
-    def f1(self) -> float:
-        return self.counts.f1
 
     @cached_property
     def confidence_bands(self) -> list[curves.ConfidenceBand]:
