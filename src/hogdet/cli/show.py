@@ -67,5 +67,5 @@ def labels(
     tasks = [(image, names.claim(image.name)) for image in chosen]
     with terminal.bar() as progress:
         for done, _ in enumerate(on_threads(draw, tasks, thread_count(None)), 1):
-            progress("drawing", done, count)
+            progress("Drawing", done, count)
     terminal.say(f"Wrote {terminal.counted(count, 'picture')} to {output}")
