@@ -10,7 +10,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hogdet.arrays import Floats, Ints
-from hogdet.features.gradients import MARGIN, gradients_at, mask_reach, read_levels, strongest
+from hogdet.features.gradients import (
+    MARGIN,
+    Gradient,
+    lanes_from,
+    gradients_at,
+    mask_reach,
+    read_levels,
+    strongest,
+)
+from hogdet.features.exact import exact_votes
 from hogdet.features.norms import Norm, normalise
 from hogdet.features.pooling import Layout, Pooling, pool_across, pool_down
 from hogdet.features.resample import widened
@@ -19,7 +28,6 @@ from hogdet.runtime.vectors import (
     LANES,
     Array,
     Value,
-    constant,
     kernel,
     loop,
     minimum,
@@ -98,20 +106,27 @@ def _describe(
     channels: int,
     pixel_type: str,
 ) -> None:
-    (tall, wide), (down, across) = layout.block, layout.stride
+    wide, (down, across) = layout.block[1], layout.stride
     bins, reach = method.voting.bins, mask_reach(method.mask)
     depth = layout.cells * bins
     tile = -(-max(TILE_WIDTH, 4 * wide) // (across * LANES)) * LANES  # In blocks.
     pitch = -(-(tile * across + wide) // LANES) * LANES + LANES
     pairs, weights = scratch(np.int32, down, 2, LANES), scratch(np.float32, down, 2, LANES)
 
-    def vote(x: Value, later_wins: Value) -> None:
-        for row in loop(down):
+    exact = method.voting.sharing == "exact"
+    doubles = pixel_type == "d" or (exact and method.root and pixel_type != "f")
+
+    def vote(row: Value, x: Value, later_wins: Value) -> None:
+        def gradients(lane: Value | int, lanes: int) -> list[Gradient]:
             rows = [levels.at(row + offset) for offset in range(2 * reach + 1)]
-            gradients = gradients_at(rows, x, channels, method.mask)
-            votes = cast_votes(*strongest(gradients, later_wins), method.voting)
-            for parity, each in enumerate(votes):
-                pairs[row, parity, 0], weights[row, parity, 0] = each
+            return gradients_at(rows, x + lane, channels, method.mask, lanes)
+
+        if exact:
+            votes = exact_votes(gradients, bins, single=pixel_type == "f")
+        else:
+            votes = cast_votes(*strongest(gradients(0, LANES), later_wins), method.voting)
+        for parity, each in enumerate(votes):
+            pairs[row, parity, 0], weights[row, parity, 0] = each
 
     def read_vote(row: Value, parity: int) -> Vote:
         return Vote(pairs.load(row, parity, 0), weights.load(row, parity, 0))
@@ -130,8 +145,8 @@ def _describe(
                 read_levels(image, width, y, extent, levels.at(row), reach=reach, root=method.root)
 
             for x in loop(0, span, LANES):
-                lanes = constant(range(LANES), np.int32)
-                vote(x, lanes >= (later_wins_from - left - x).astype(np.int32))
+                for row in loop(down):
+                    vote(row, x, lanes_from(later_wins_from - left - x))
                 pool_down(read_vote, taps_down, sums, strip, x, layout, bins)
 
             finished = strip - (layout.strips - 1)
@@ -142,7 +157,7 @@ def _describe(
                     normalise(blocks, depth, method.norm, grid.at(finished), first + column)
 
     with (
-        zeros(np.float32, down + 2 * reach, channels, pitch + 2 * MARGIN) as levels,
+        zeros("f8" if doubles else "f4", down + 2 * reach, channels, pitch + 2 * MARGIN) as levels,
         zeros(np.float32, layout.strips, layout.bands, bins, pitch) as sums,
         zeros(np.float32, depth, LANES) as blocks,
     ):

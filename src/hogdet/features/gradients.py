@@ -99,6 +99,10 @@ def gradients_at(
     return [gradient(channel) for channel in range(channels)]
 
 
+def lanes_from(first: Value) -> Value:
+    return constant(range(LANES), np.int32) >= first.astype(np.int32)
+
+
 def strongest(gradients: list[Gradient], later_wins: Value | None = None) -> tuple[Gradient, Value]:
     """The longest gradient and its squared length. Ties go to the first, unless `later_wins`.
 

@@ -39,7 +39,7 @@ class HOG(OrientedDescriptor):
         check_settings(
             self,
             cell=size_within(1, 256),
-            block=size_within(1, 16),
+            block=size_within(1, 64),
             step=one_of(None) | size_within(1, 1024),
             gaussian=within(0.0, 1e6),
             convention=one_of("paper", "opencv"),
@@ -105,15 +105,20 @@ def rectangular_pooling(
     tents: bool = False,
     sigma: float = 0.0,
     late: float = 0.0,
+    mean: bool = False,
 ) -> Pooling:
-    """Boxes or tents under a Gaussian whose centre is `late` pixels past the block's."""
+    """Boxes or tents under a Gaussian whose centre is `late` pixels past the block's.
+
+    `mean` divides by the cell's area.
+    """
 
     def taps(side: int, count: int) -> Floats:
         pixels = np.arange(side * count) + 0.5
         distances = np.abs(pixels / side - 0.5 - np.arange(count)[:, None])
         shares = np.maximum(1 - distances, 0) if tents else (distances < 0.5) * 1.0
         window = np.exp(-0.5 * ((pixels - side * count / 2 - late) / (sigma or np.inf)) ** 2)
-        return np.asarray(shares * np.maximum(window, 1e-9))  # Denormal products would be slow.
+        window = np.maximum(window, 1e-9)  # Denormal products would be slow.
+        return np.asarray(shares * window / (side if mean else 1))
 
     down, across = taps(cell[0], block[0]), taps(cell[1], block[1])
     return plan_pooling(down, rectangular_cells(down, across), stride)

@@ -14,12 +14,11 @@ from numpy.typing import ArrayLike
 from hogdet.arrays import Floats, Ints, Planes
 from hogdet.errors import HogdetError
 from hogdet.features.blocks import Method
-from hogdet.features.gradients import MARGIN, gradients_at, mask_reach, read_levels, strongest
 from hogdet.features.hog import grid_centres
 from hogdet.features.norms import normalise
 from hogdet.features.oriented import OrientedDescriptor, Size, down_and_across, size_within
 from hogdet.features.resample import to_planes, widened
-from hogdet.features.voting import cast_votes
+from hogdet.features.rows import VotesAt, level_ring, voting_rows
 from hogdet.media.images import ImageSource, read_image
 from hogdet.runtime.threads import parallel_map
 from hogdet.runtime.vectors import (
@@ -88,7 +87,7 @@ class IntegralHOG(OrientedDescriptor):
         return values.reshape(len(planes), self.depth, *shape).swapaxes(1, 2)
 
     def describe(self, image: ImageSource, boxes: ArrayLike) -> Floats:
-        """A row for each box: x0, y0, x1, y1, rounded to pixels. Nothing outside the image votes."""
+        """A row for each box: x0, y0, x1, y1, rounded to pixels. Only the image's pixels vote."""
         try:
             edges = np.asarray(boxes, np.float64)
         except (TypeError, ValueError) as error:
@@ -118,7 +117,7 @@ class IntegralHOG(OrientedDescriptor):
 
     def _describe(self, planes: Planes, boxes: Ints) -> Floats:
         """(images, depth, boxes)"""
-        levels = self.levels(planes)
+        levels, method = self.levels(planes), self.method()
         count, channels, height, width = levels.shape
         rows, columns = down_and_across(self.cells)
         slots, pitch = -(-self.bins // SLOTS) * SLOTS, -(-len(boxes) // LANES) * LANES
@@ -129,13 +128,13 @@ class IntegralHOG(OrientedDescriptor):
             np.ascontiguousarray(boxes, np.int64),
             np.empty(height + 3, np.int64),
             np.empty(len(boxes) * (rows + 1), np.int64),
-            np.zeros((2 * mask_reach(self.mask) + 1, channels, width + 3 * MARGIN), np.float32),
+            level_ring(method, channels, width),
             np.empty((2, (width + LANES + 1) * slots)),
             np.empty((len(boxes), columns * slots)),
             np.empty((pitch, rows * columns * slots), np.float32),
             result,
             cells=(rows, columns),
-            method=self.method(),
+            method=method,
             channels=channels,
             pixel_type=levels.dtype.char,
         )
@@ -149,7 +148,7 @@ def _cut(box: Array, axis: int, index: Value | int, count: int, size: Value) -> 
 
 
 def _sort_edges(boxes: Array, rows: int, height: Value, starts: Array, order: Array) -> None:
-    """A counting sort. order[starts[y]:starts[y + 1]] are the cuts at y, as box * (rows + 1) + i."""
+    """A counting sort. order[starts[y]:starts[y + 1]] are the cuts at y, box after box."""
     for y in loop(starts.shape[0]):
         starts[y] = constant(0, np.int64)
     for placing in (False, True):
@@ -183,24 +182,15 @@ def _integrate(
     pixel_type: str,
 ) -> None:
     (rows, columns), height = cells, planes.shape[2]
-    bins, reach = method.voting.bins, mask_reach(method.mask)
-    slots, ring = -(-bins // SLOTS) * SLOTS, 2 * reach + 1
+    bins = method.voting.bins
+    slots = -(-bins // SLOTS) * SLOTS
     column_sums, integral = sums.at(0), sums.at(1)  # Both go pixel by pixel, then by bin.
     zero = constant(0, np.float64, SLOTS)
 
-    def read_row(image: Array, y: Value) -> None:
-        extent, target = (constant(0, np.int64), width), levels.at((y + reach) % ring)
-        read_levels(image, width, y, extent, target, reach=reach, root=method.root)
-
-    def vote_row(y: Value) -> None:
-        near = [levels.at((y + offset) % ring) for offset in range(ring)]
+    def add_votes(votes_at: VotesAt) -> None:
         for x in loop(0, width, LANES):
-            gradients = gradients_at(near, x, channels, method.mask)
-            shares = [
-                (where((2 * vote.pair + parity).equals(bins), 0, 2 * vote.pair + parity), vote)
-                for parity, vote in enumerate(cast_votes(*strongest(gradients), method.voting))
-            ]
-            for bin_, vote in shares:
+            for parity, vote in enumerate(votes_at(x, None)):
+                bin_ = vote.bin(parity, bins)
                 units = (vote.weight * UNITS).rint().astype(np.float64)
                 for lane in range(LANES):
                     column_sums[(x + lane) * slots + bin_[lane].astype(np.int64)] += units[lane]
@@ -229,14 +219,13 @@ def _integrate(
         for index in loop(planes.shape[0]):
             for place in loop(0, sums.shape[1], SLOTS):
                 column_sums[place] = zero
-            for y in loop(-2 * reach, height + 1):
-                with when(y >= 0), when(starts[y + 1] > starts[y]):
+            image = planes.at(index)
+            for y, votes_at in voting_rows(image, width, height + 1, levels, method, channels):
+                with when(starts[y + 1] > starts[y]):
                     integrate_row()
                     for event in loop(starts[y], starts[y + 1]):
                         read_cut(order[event] // (rows + 1), order[event] % (rows + 1))
-                read_row(planes.at(index), y + reach)
-                with when((y >= 0) & (y < height)):
-                    vote_row(y)
+                add_votes(votes_at)
 
             for first in loop(0, boxes.shape[0], LANES):
                 for lane in loop(minimum(boxes.shape[0] - first, LANES)):

@@ -83,7 +83,7 @@ class OrientedDescriptor(Descriptor):
             vote_limit=within(0.0, 1e6),
             interpolate=FLAG,
             norm=one_of(*NORMS),
-            clip=within(1e-3, 1.0),
+            clip=within(0.0, 1.0),
             epsilon=within(1e-9, 1e9),
         )
 

@@ -41,6 +41,10 @@ class Vote(NamedTuple):
     pair: Value
     weight: Value
 
+    def bin(self, parity: int, bins: int) -> Value:
+        number = 2 * self.pair + parity
+        return where(number < bins, number, number - bins)
+
     def given_to(self, pair: Value | int) -> Value:
         return where(self.pair.equals(pair), self.weight, 0)
 

@@ -1,0 +1,66 @@
+"""Votes for the nearest bin, with every close call made as scikit-image makes it.
+
+A whole vote moves when an angle crosses a bin's edge or another channel wins, and photographs are
+full of gradients within a rounding error of that. So the vectors settle the clear cases, and the
+few doubtful pixels are done again with the C library's `hypot` and `atan2`.
+"""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from hogdet.features.gradients import Gradient, strongest
+from hogdet.features.voting import Vote, angle_of
+from hogdet.runtime.vectors import LANES, Value, loop, maximum, scratch, when, where
+from hogdet.runtime.vectors.system import math_call
+
+ANGLE_DOUBT = 0.012  # Degrees: a little more than the polynomial's error.
+LENGTH_DOUBT = 1e-6
+
+
+def exact_votes(
+    gradients_at: Callable[[Value | int, int], list[Gradient]], bins: int, single: bool
+) -> tuple[Vote, Vote]:
+    """`gradients_at(first lane, lanes)` gives each channel's. `single`: the image was float32."""
+    gradients = [(gx.astype("f4"), gy.astype("f4")) for gx, gy in gradients_at(0, LANES)]
+    (gx, gy), square = strongest(gradients)
+    position = angle_of((gx, gy), False, bins / math.pi)
+    level = gy.equals(0)
+    doubtful = (abs(position - position.rint()) < ANGLE_DOUBT * bins / 180) & ~level
+    for other_x, other_y in gradients if len(gradients) > 1 else ():
+        as_long = other_x * other_x + other_y * other_y > square * (1 - LENGTH_DOUBT)
+        doubtful |= as_long & (abs(gx * other_y - gy * other_x) > LENGTH_DOUBT * abs(gx * gy))
+
+    chosen, doubts = scratch(np.int32, LANES), scratch(np.int32, LANES)
+    chosen[0] = where(level, 0, position.astype(np.int32))
+    with when(doubtful.any()):
+        doubts[0] = doubtful.astype(np.int32)
+        for lane in loop(LANES):
+            with when(doubts[lane] > 0):
+                chosen[lane] = _exact_bin(gradients_at(lane, 1), bins, single)
+
+    bin_ = chosen.load(0)
+    length = where(bin_ < bins, square.sqrt(), 0)
+    odd = where((bin_ & 1) > 0, length, 0)
+    return Vote(bin_ >> 1, length - odd), Vote(bin_ >> 1, odd)
+
+
+def _exact_bin(gradients: list[Gradient], bins: int, single: bool) -> Value:
+    """Gives `bins` for an angle that rounds to 180° or lies past the last edge: it has no vote."""
+    (gx, gy), *others = [(gx.astype("f8"), gy.astype("f8")) for gx, gy in gradients]
+
+    def length(x: Value, y: Value) -> Value:
+        return math_call("hypot", x, y).astype("f4" if single else "f8")
+
+    if others:
+        best = length(gx, gy)
+        for other_x, other_y in others:
+            other = length(other_x, other_y)
+            gx, gy = where(other > best, other_x, gx), where(other > best, other_y, gy)
+            best = maximum(best, other)
+    degrees = math_call("atan2", gy, gx) * (180 / math.pi)
+    degrees = where(degrees < 0, degrees + 180, where(degrees < 180, degrees, 0))
+    nearest = (degrees * (bins / 180)).rint().astype(np.int32)
+    edge = (nearest.astype("f4") * float(np.float32(180 / bins))).astype("f8")
+    return nearest - (degrees < edge).astype(np.int32)

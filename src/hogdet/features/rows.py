@@ -1,0 +1,40 @@
+"""Votes a whole row at a time, for kernels that do not pool them into blocks."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from hogdet.arrays import Floats
+from hogdet.features.blocks import Method
+from hogdet.features.gradients import MARGIN, gradients_at, mask_reach, read_levels, strongest
+from hogdet.features.voting import Vote, cast_votes
+from hogdet.runtime.vectors import Array, Value, constant, loop, when
+
+VotesAt = Callable[[Value, Value | None], tuple[Vote, Vote]]
+"""From a column, and the lanes where a later channel wins ties, to a vector of votes."""
+
+
+def level_ring(method: Method, channels: int, width: int) -> Floats:
+    """Room for the rows that a mask sees."""
+    return np.zeros((2 * mask_reach(method.mask) + 1, channels, width + 3 * MARGIN), np.float32)
+
+
+def voting_rows(
+    image: Array, width: Value, rows: Value, ring: Array, method: Method, channels: int
+) -> Iterator[tuple[Value, VotesAt]]:
+    """A `loop` over `rows` rows, which gives each one's index and its votes."""
+    reach = mask_reach(method.mask)
+    size, extent = 2 * reach + 1, (constant(0, np.int64), width)
+    for newest in loop(rows + 2 * reach):
+        target = ring.at(newest % size)
+        read_levels(image, width, newest - reach, extent, target, reach=reach, root=method.root)
+        with when(newest >= 2 * reach):
+            near = [ring.at((newest + 1 + offset) % size) for offset in range(size)]
+
+            def votes_at(
+                x: Value, later_wins: Value | None, near: list[Array] = near
+            ) -> tuple[Vote, Vote]:
+                gradients = gradients_at(near, x, channels, method.mask)
+                return cast_votes(*strongest(gradients, later_wins), method.voting)
+
+            yield newest - 2 * reach, votes_at

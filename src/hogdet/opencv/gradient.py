@@ -1,0 +1,45 @@
+"""`HOGDescriptor.computeGradient`: each pixel's two votes, and their bins."""
+
+import numpy as np
+
+from hogdet.arrays import Floats, Planes
+from hogdet.features.blocks import Method
+from hogdet.features.gradients import lanes_from
+from hogdet.features.resample import widened
+from hogdet.features.rows import level_ring, voting_rows
+from hogdet.opencv.windows import Padded
+from hogdet.runtime.vectors import LANES, Array, Value, join, kernel, loop, where
+
+
+def pixel_votes(image: Padded, method: Method) -> tuple[Floats, Planes]:
+    """Both are (height, width, 2), with the bin below the angle first."""
+    channels, height, width = image.planes.shape
+    weights = np.empty((height, 2 * (width + LANES)), np.float32)
+    bins = np.empty(weights.shape, np.uint8)
+    planes, ring = widened(image.planes, LANES), level_ring(method, channels, width)
+    _vote(planes, width, image.later_wins_from, ring, weights, bins, method=method, count=channels)
+    inside = slice(image.rim, height - image.rim), slice(image.rim, width - image.rim)
+    return weights.reshape(height, -1, 2)[inside], bins.reshape(height, -1, 2)[inside]
+
+
+@kernel
+def _vote(
+    planes: Array,
+    width: Value,
+    later_wins_from: Value,
+    ring: Array,
+    weights: Array,
+    bins: Array,
+    *,
+    method: Method,
+    count: int,
+) -> None:
+    by_turns = np.arange(2 * LANES).reshape(2, -1).T.ravel().tolist()
+    for y, votes_at in voting_rows(planes, width, planes.shape[1], ring, method, count):
+        for x in loop(0, width, LANES):
+            even, odd = votes_at(x, lanes_from(later_wins_from - x))
+            even_below = even.pair.equals(odd.pair)
+            numbers = even.bin(0, method.voting.bins), odd.bin(1, method.voting.bins)
+            for target, (first, second) in ((weights, (even.weight, odd.weight)), (bins, numbers)):
+                both = join(where(even_below, first, second), where(even_below, second, first))
+                target[y, 2 * x] = both[by_turns].astype(target.dtype)

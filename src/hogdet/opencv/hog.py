@@ -1,0 +1,262 @@
+"""`cv2.HOGDescriptor`, as in OpenCV 4."""
+
+import dataclasses
+import os
+from importlib import resources
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hogdet.arrays import Floats, Ints, Planes
+from hogdet.errors import HogdetError
+from hogdet.features.resample import resample
+from hogdet.files import StrPath
+from hogdet.opencv.arguments import Pair, number_of, planes_of, rows_of, size_of
+from hogdet.opencv.gradient import pixel_votes
+from hogdet.opencv.grouping import cluster, or_nothing, shift_to_modes
+from hogdet.opencv.installed import getNumThreads, raises_cv2_error
+from hogdet.opencv.windows import Windows, pad
+from hogdet.runtime.threads import parallel_map
+from hogdet.storage.opencv_hog import DEFAULT_SETTINGS, HogSettings, read_hog, write_hog
+
+SETTINGS = [field.name for field in dataclasses.fields(HogSettings)]
+
+
+class _State(NamedTuple):
+    """Replaced whole, so that a call on another thread never sees half of a change."""
+
+    windows: Windows
+    detector: Floats
+    template: tuple[Floats, float] | None
+
+    @staticmethod
+    def of(settings: HogSettings, detector: Any) -> "_State":
+        vector = settings.checked_detector(detector)
+        return _State(Windows(settings), vector, settings.template(vector) if len(vector) else None)
+
+    def hits(
+        self, planes: Planes, threshold: float, stride: Pair, padding: Pair
+    ) -> tuple[Ints, Floats]:
+        """The corners and scores of the windows that reach the threshold, row by row."""
+        assert self.template
+        scores = self.windows.all_scores(pad(planes, padding, padding), stride, *self.template)
+        found = np.flatnonzero(scores >= np.float64(threshold))
+        rows, columns = np.divmod(found, scores.shape[1])
+        return np.column_stack([columns, rows]) * stride - padding, scores.ravel()[found]
+
+
+class HOGDescriptor:
+    """HOGDescriptor(), HOGDescriptor(filename), or HOGDescriptor(winSize, blockSize, ...).
+
+    The last form takes the fields of `HogSettings`, which are also read-only attributes. As in
+    OpenCV, gamma correction is on in the first form and off by default in the last.
+    """
+
+    __slots__ = ("__weakref__", "_state")
+
+    @raises_cv2_error
+    def __init__(self, *arguments: Any, **keywords: Any) -> None:
+        given = [*arguments, *keywords.values()]
+        if len(given) == 1 and isinstance(given[0], str | os.PathLike):
+            self.load(given[0])
+            return
+        try:
+            named = {key.removeprefix("_"): value for key, value in keywords.items()}
+            settings = HogSettings(*arguments, **named) if given else DEFAULT_SETTINGS
+        except TypeError as error:
+            raise HogdetError(str(error).replace("HogSettings.__init__", "HOGDescriptor")) from None
+        self._state = _State.of(settings, None)
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in SETTINGS:
+            raise AttributeError(f"HOGDescriptor has no attribute {name!r}")
+        return getattr(self._state.windows.settings, name)
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *SETTINGS]
+
+    def __getstate__(self) -> tuple[HogSettings, Floats]:
+        return self._state.windows.settings, self._state.detector
+
+    def __setstate__(self, state: tuple[HogSettings, Floats]) -> None:
+        self._state = _State.of(*state)
+
+    @property
+    def svmDetector(self) -> Any:
+        return self._state.detector.copy() if self._state.template else ()
+
+    @raises_cv2_error
+    def setSVMDetector(self, svmdetector: Any) -> None:
+        self._state = _State.of(self._state.windows.settings, svmdetector)
+
+    def getDescriptorSize(self) -> int:
+        return self._state.windows.length
+
+    def checkDetectorSize(self) -> bool:
+        """Always true: a detector of the wrong length is refused when it is set."""
+        return True
+
+    def getWinSigma(self) -> float:
+        return self._state.windows.settings.sigma
+
+    @staticmethod
+    def getDefaultPeopleDetector() -> Floats:
+        """For 64x128 windows. Trained by hogdet: these are not OpenCV's numbers."""
+        return _bundled("people_64x128.npy")
+
+    @staticmethod
+    def getDaimlerPeopleDetector() -> Floats:
+        """For 48x96 windows. Trained by hogdet: these are not OpenCV's numbers."""
+        return _bundled("people_48x96.npy")
+
+    @raises_cv2_error
+    def save(self, filename: StrPath, objname: str = "") -> None:
+        write_hog(filename, *self.__getstate__(), objname)
+
+    @raises_cv2_error
+    def load(self, filename: StrPath, objname: str = "") -> bool:
+        self._state = _State.of(*read_hog(filename, objname))
+        return True
+
+    @raises_cv2_error
+    def compute(
+        self, img: Any, winStride: Any = None, padding: Any = None, locations: Any = None
+    ) -> Floats:
+        """The values of every window, or of those at `locations`, end to end as float32."""
+        windows = self._state.windows
+        stride, padding = windows.spacing(winStride, padding, windows.settings.cellSize)
+        image = pad(planes_of(img), padding, padding)
+        if locations is not None and len(corners := rows_of("locations", locations, 2) + padding):
+            values = np.zeros((len(corners), windows.length), np.float32)
+            fit = windows.fit(image, corners)
+            values[fit] = windows.values_at(image, corners[fit])
+            return values.ravel()
+        if 0 in windows.count(image, stride):
+            raise HogdetError(
+                f"img is {image.size[0]}x{image.size[1]} with its padding, and the window needs "
+                f"at least {self.winSize[0]}x{self.winSize[1]}; resize or pad it"
+            )
+        return windows.all_values(image, stride).ravel()
+
+    @raises_cv2_error
+    def computeGradient(
+        self,
+        img: Any,
+        grad: Any = None,
+        angleOfs: Any = None,
+        paddingTL: Any = None,
+        paddingBR: Any = None,
+    ) -> tuple[Any, Any]:
+        """Each pixel's two votes (float32) and their bins (uint8), as (height, width, 2)."""
+        paddings = size_of("paddingTL", paddingTL, (0, 0)), size_of("paddingBR", paddingBR, (0, 0))
+        weights, bins = pixel_votes(pad(planes_of(img), *paddings), self._state.windows.method)
+        return _into(grad, weights), _into(angleOfs, bins)
+
+    @raises_cv2_error
+    def detect(
+        self,
+        img: Any,
+        hitThreshold: float = 0.0,
+        winStride: Any = None,
+        padding: Any = None,
+        searchLocations: Any = None,
+    ) -> tuple[Any, Any]:
+        """The top-left corners and the scores of the windows that reach `hitThreshold`."""
+        state, planes = self._state, planes_of(img)
+        windows, threshold = state.windows, number_of("hitThreshold", hitThreshold)
+        stride, padding = windows.spacing(winStride, padding, windows.settings.cellSize)
+        if not state.template:
+            return (), ()
+        if len(corners := rows_of("searchLocations", searchLocations, 2)):
+            image = pad(planes, padding, padding)
+            corners = corners[windows.fit(image, corners + padding)]
+            values = windows.values_at(image, corners + padding)
+            scores = values @ state.detector[: windows.length] + state.template[1]
+            corners, scores = corners[scores >= threshold], scores[scores >= threshold]
+        else:
+            corners, scores = state.hits(planes, threshold, stride, padding)
+        return or_nothing(corners, scores.astype(np.float64))
+
+    @raises_cv2_error
+    def detectMultiScale(
+        self,
+        img: Any,
+        hitThreshold: float = 0.0,
+        winStride: Any = None,
+        padding: Any = None,
+        scale: float = 1.05,
+        groupThreshold: float = 2.0,
+        useMeanshiftGrouping: bool = False,
+        *,
+        finalThreshold: float | None = None,
+    ) -> tuple[Any, Any]:
+        """Rectangles as int32 x, y, width, height, and their weights.
+
+        `finalThreshold` is the older name of `groupThreshold`.
+        """
+        state, planes = self._state, planes_of(img)
+        settings, threshold = state.windows.settings, number_of("hitThreshold", hitThreshold)
+        least = number_of(
+            "groupThreshold", groupThreshold if finalThreshold is None else finalThreshold
+        )
+        stride, padding = state.windows.spacing(winStride, padding, settings.blockStride)
+        if not state.template:
+            return (), ()
+        height, width = planes.shape[1:]
+        whole = np.array([[0.0, 0.0, width, height]])
+
+        def scan(level: float) -> tuple[Ints, Floats]:
+            shape = round(height / level), round(width / level)
+            same = shape == (height, width)
+            pixels = (
+                planes
+                if same
+                else resample(planes, whole, *shape, largest_step=width / shape[1])[0]
+            )
+            return state.hits(pixels, threshold, stride, padding)
+
+        levels = _levels(width, height, number_of("scale", scale), settings)
+        corners, scores = zip(*parallel_map(scan, levels, getNumThreads()), strict=True)
+        scales, weights = (
+            np.repeat(levels, list(map(len, scores))),
+            np.concatenate(scores, dtype=float),
+        )
+        if not len(weights):
+            return (), ()
+        windows = np.hstack([np.concatenate(corners), np.full((len(weights), 2), settings.winSize)])
+        found = np.rint(windows * scales[:, None]).astype(np.int64)
+        if useMeanshiftGrouping:
+            found, weights = shift_to_modes(found, weights, scales, settings.winSize, least)
+        else:
+            found, weights, _ = cluster(found, weights, int(min(least, len(found))))
+        near = np.maximum(found[:, :2], 0)
+        sizes = np.minimum(found[:, :2] + found[:, 2:], (width, height)) - near
+        visible = (sizes > 0).all(axis=1)
+        return or_nothing(np.hstack([near, sizes])[visible], weights[visible])
+
+
+def _levels(width: int, height: int, factor: float, settings: HogSettings) -> list[float]:
+    """1, then powers of the factor for as long as the shrunken image holds the window."""
+    levels, (wide, tall) = [1.0], settings.winSize
+    while factor > 1 and len(levels) < settings.nlevels:
+        level = levels[-1] * factor
+        if round(width / level) < wide or round(height / level) < tall:
+            break
+        levels.append(level)
+    return levels
+
+
+def _into(target: Any, values: Any) -> Any:
+    """OpenCV fills an output array that already has the right shape and type."""
+    if isinstance(target, np.ndarray) and (target.shape, target.dtype) == (
+        values.shape,
+        values.dtype,
+    ):
+        target[...] = values
+        return target
+    return values.copy()
+
+
+def _bundled(name: str) -> Floats:
+    with resources.files(__package__).joinpath(name).open("rb") as file:
+        return np.asarray(np.load(file))

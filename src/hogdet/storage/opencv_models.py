@@ -1,0 +1,123 @@
+"""OpenCV's HOG detectors as hogdet models, and the reverse."""
+
+import math
+from pathlib import Path
+
+import numpy as np
+
+from hogdet.datasets.parsing import explained
+from hogdet.detection.model import Fusion, Model, Scanner, Template
+from hogdet.detection.window import Window
+from hogdet.errors import HogdetError
+from hogdet.features.hog import HOG
+from hogdet.features.oriented import down_and_across
+from hogdet.files import StrPath
+from hogdet.learn.calibration import Calibration
+from hogdet.storage.opencv_files import read_node
+from hogdet.storage.opencv_hog import DEFAULT_SETTINGS, HogSettings, hog_from_node, write_hog
+from hogdet.storage.opencv_svm import svm_from_node
+from hogdet.storage.validation import check_model
+
+MARGIN_CALIBRATION = Calibration((3.0,), (0.0,))
+"""The files hold nothing to calibrate on: a score of 0 is even, and the margin 5% and 95%."""
+
+OPENCV_ALLOWS = {
+    "convention": ("opencv",),
+    "colour": ("rgb", "grey"),
+    "gamma": ("none", "sqrt"),
+    "smoothing": (0,),
+    "mask": ("centred",),
+    "vote": ("magnitude",),
+    "interpolate": (True,),
+    "norm": ("L2-Hys",),
+}
+
+
+def read_opencv_model(path: StrPath) -> Model:
+    """A saved `HOGDescriptor` with its detector, or a linear `ml.SVM`.
+
+    An SVM's file has no HOG settings, so it must be for those of `cv2.HOGDescriptor()`. As in the
+    tutorials that save one, it sees grey pixels, with crops letterboxed onto its window.
+    """
+    with explained(Path(path)):
+        node = read_node(path)
+        if bare_svm := "support_vectors" in node:
+            settings, detector = DEFAULT_SETTINGS, svm_from_node(node).detector()
+        else:
+            settings, detector = hog_from_node(node)
+    if not len(detector):
+        raise HogdetError(f"{path}: it has no SVMDetector; call setSVMDetector before saving it")
+    if bare_svm and len(detector) != math.prod(settings.shape) + 1:
+        raise HogdetError(
+            f"{path}: this SVM has {len(detector) - 1} weights, where the default HOG has "
+            f"{math.prod(settings.shape)}; give it to a HOGDescriptor with the right settings by "
+            "setSVMDetector, and save that"
+        )
+    size = settings.winSize
+    window = Window(size, size, "letterbox" if bare_svm else "inside")
+    template = Template(window, *settings.template(detector), size_range=(size[1], 64.0 * size[1]))
+    descriptor = settings.descriptor("grey" if bare_svm else "rgb")
+    model = Model(
+        ("object",),
+        Scanner(descriptor, (template,), scales_per_octave=8.0),
+        Fusion(),
+        MARGIN_CALIBRATION,
+        MARGIN_CALIBRATION,
+        window_crops=True,
+    )
+    check_model(model)
+    return model
+
+
+def export_opencv(model: Model, path: StrPath) -> list[str]:
+    """Write a file for `cv2.HOGDescriptor`, and return notes on what its user must do."""
+    hog, template = model.scanner.descriptor, model.scanner.templates[0]
+    if obstacles := _obstacles(model):
+        raise HogdetError(
+            f"OpenCV cannot run this model: {'; '.join(obstacles)}. Train one linear template on "
+            "HOG.like_opencv(), with the recipe in docs/drop-ins.md"
+        )
+    assert isinstance(hog, HOG)
+    window = template.window
+    settings = HogSettings(
+        window.size,
+        hog.footprint[::-1],
+        hog.stride[::-1],
+        down_and_across(hog.cell)[::-1],
+        hog.bins,
+        winSigma=(hog.gaussian or 1e4) * sum(hog.footprint) / 2,
+        L2HysThreshold=hog.clip,
+        gammaCorrection=hog.gamma == "sqrt",
+        signedGradient=hog.signed,
+    )
+    weights = settings.by_columns(template.weights)
+    write_hog(path, settings, np.append(weights, template.bias).astype(np.float32))
+
+    notes = []
+    if hog.colour == "grey":
+        notes.append("Give OpenCV grey images: the model was trained on them.")
+    if window.object_size != window.size:
+        wide, tall = np.divide(window.object_size, window.size)
+        notes.append(
+            f"OpenCV reports whole windows; the object is the middle {wide:.0%} by {tall:.0%}."
+        )
+    if template.refiner is not None:
+        notes.append("OpenCV does not refine boxes, so they will fit less closely.")
+    return notes
+
+
+def _obstacles(model: Model) -> list[str]:
+    hog, templates = model.scanner.descriptor, model.scanner.templates
+    found = []
+    if isinstance(hog, HOG):
+        wrong = [key for key, allowed in OPENCV_ALLOWS.items() if getattr(hog, key) not in allowed]
+        found += [f"its HOG has {key}={getattr(hog, key)!r}" for key in wrong]
+    else:
+        found.append(f"its features are {type(hog).__name__}")
+    if model.verifier is not None:
+        found.append("it has a verifier")
+    if len(templates) > 1:
+        found.append(f"it has {len(templates)} templates")
+    if templates[0].window.stretch != 1:
+        found.append("it stretches the image")
+    return found
