@@ -1,12 +1,24 @@
 """The commands. They parse, call and print, and import the library only once they run."""
 
+import atexit
+import gc
 import sys
 from collections.abc import Sequence
 from typing import Annotated
 
 import typer
 
-from hogdet.cli import classify, detect, evaluate, show, terminal, train
+from hogdet.cli import (
+    classify,
+    detect,
+    evaluate,
+    features,
+    pictures,
+    recipes,
+    show,
+    terminal,
+    train,
+)
 from hogdet.cli.options import WrongCall
 from hogdet.errors import HogdetError
 
@@ -21,7 +33,11 @@ app.command()(train.train)
 app.command()(detect.detect)
 app.command()(classify.classify)
 app.command()(evaluate.evaluate)
+app.command()(recipes.recipes)
+app.command()(features.features)
+app.command("from-svmlight")(features.from_svmlight)
 app.add_typer(show.app, name="show")
+show.app.add_typer(pictures.app)
 
 
 def _print_version(asked: bool) -> None:
@@ -43,6 +59,7 @@ def _hogdet(
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Exits with 0, with 1 if any input failed, with 2 for a wrong call, or 130 after Ctrl-C."""
+    atexit.register(gc.freeze)  # Collecting Numba's objects at exit is a sixth of a short run.
     try:
         app(arguments, prog_name="hogdet")
     except (HogdetError, OSError) as error:

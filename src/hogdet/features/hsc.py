@@ -69,7 +69,7 @@ class HSC(Descriptor):
             patch=within(3, 15),
             sparsity=within(1, min(self.atoms, self.patch**2 - 1)),
             step=one_of(*(step for step in range(1, 5) if self.cell % step == 0)),
-            dimensions=within(1, PARTS[self.rectification] * self.atoms) | one_of(None),
+            dimensions=within(1, self.full_depth) | one_of(None),
         )
         self.dictionary: Floats | None = None  # (atoms, patch, patch), zero-mean and unit-length.
         self.reduction: Floats | None = None  # (dimensions, values of a full cell).
@@ -84,7 +84,12 @@ class HSC(Descriptor):
 
     @property
     def depth(self) -> int:
-        return self.dimensions or PARTS[self.rectification] * self.atoms
+        return self.dimensions or self.full_depth
+
+    @property
+    def full_depth(self) -> int:
+        """Values to a cell before any reduction."""
+        return PARTS[self.rectification] * self.atoms
 
     @property
     def reach(self) -> int:
@@ -118,8 +123,6 @@ class HSC(Descriptor):
             side = 16 * self.cell
             spread = images[:: len(images) // IMAGES_TO_FIT + 1]
             corners = [each[None, :, :side, :side] for each in spread]
-            for corner in corners:
-                self._check_size(*corner.shape[2:])
             grids = [self._histograms(corner).swapaxes(2, 3) for corner in corners]
             self.fit_reduction(np.concatenate([grid.reshape(-1, grid.shape[3]) for grid in grids]))
         return self
@@ -129,28 +132,30 @@ class HSC(Descriptor):
 
         `fit` passes cells of its images. The paper passes the cells of trained models' weights.
         """
-        full_depth = PARTS[self.rectification] * self.atoms
-        check("dimensions of HSC", self.dimensions, within(1, full_depth))
-        check("the length of a row of cells", cells.shape[-1], one_of(full_depth))
-        rows = cells.reshape(-1, full_depth).astype(np.float64)
+        check("dimensions of HSC", self.dimensions, within(1, self.full_depth))
+        check("the length of a row of cells", cells.shape[-1], one_of(self.full_depth))
+        rows = cells.reshape(-1, self.full_depth).astype(np.float64)
         with serial_blas():
             _, directions = np.linalg.eigh(rows.T @ rows)
         self.reduction = directions.T[::-1][: self.dimensions].astype(np.float32, order="C")
         return self
 
-    def codes(self, planes: Planes) -> CodeMap:
-        """The sparse code of every `step`th pixel's patch, before any pooling."""
+    def fitted_dictionary(self) -> Floats:
         if self.dictionary is None:
             raise HogdetError("this HSC has no dictionary yet; call fit(images) first")
+        return self.dictionary
+
+    def codes(self, planes: Planes) -> CodeMap:
+        """The sparse code of every `step`th pixel's patch, before any pooling."""
+        self._check_size(*planes.shape[2:])
         if self.sparsity == 1 and self.patch <= LARGEST_PATCH:
             return self._coder(planes, self.step)
         with serial_blas():
-            return _code_by_pursuit(planes, self.dictionary, self.sparsity, self.step)
+            return _code_by_pursuit(planes, self.fitted_dictionary(), self.sparsity, self.step)
 
     @cached_property
     def _coder(self) -> BestAtomCoder:
-        assert self.dictionary is not None
-        return BestAtomCoder(self.dictionary)
+        return BestAtomCoder(self.fitted_dictionary())
 
     def grids(self, planes: Planes) -> Floats:
         histograms = self._histograms(planes)

@@ -1,5 +1,15 @@
 """Pictures, each returned as a Pillow image."""
 
 from hogdet.plots.boxes import draw_detections, draw_labels
+from hogdet.plots.codes import draw_codes, draw_dictionary
+from hogdet.plots.model import draw_model
+from hogdet.plots.strokes import draw_descriptor
 
-__all__ = ["draw_detections", "draw_labels"]
+__all__ = [
+    "draw_codes",
+    "draw_descriptor",
+    "draw_detections",
+    "draw_dictionary",
+    "draw_labels",
+    "draw_model",
+]

@@ -1,0 +1,133 @@
+"""hogdet show descriptor, model, dictionary and codes."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from hogdet.cli import terminal
+from hogdet.cli.features import InPlaceOfRecipe, RecipeName, recipe_or_model
+from hogdet.cli.options import WrongCall, check_output_folder
+from hogdet.errors import HogdetError
+
+if TYPE_CHECKING:
+    from PIL import Image
+
+    from hogdet import HSC
+    from hogdet.features.descriptor import Descriptor
+
+app = typer.Typer()
+
+Picture = Annotated[Path, typer.Argument(metavar="IMAGE")]
+Output = Annotated[
+    Path | None,
+    typer.Option("--output", "-o", metavar="FILE", help="A .png or .jpg.  [default: in shown/]"),
+]
+HscRecipe = Annotated[
+    str | None, typer.Option("--recipe", metavar="NAME|FILE", help="A recipe.  [default: hsc]")
+]
+
+
+@app.command()
+def descriptor(
+    image: Picture, output: Output = None, recipe: RecipeName = None, model: InPlaceOfRecipe = None
+) -> None:
+    """Draw an image's descriptor as strokes along its edges."""
+    from hogdet.plots import draw_descriptor
+
+    output = _checked(output, f"{image.stem}-descriptor", [image])
+    with terminal.working():
+        _save(
+            draw_descriptor(_descriptors(recipe, model, [image], "dalal-triggs")[0], image), output
+        )
+
+
+@app.command()
+def model(
+    model: Annotated[str, typer.Argument(metavar="MODEL")] = "person",
+    crop: Annotated[
+        Path | None, typer.Option(metavar="IMAGE", help="An object, for the paper's seven panels.")
+    ] = None,
+    output: Output = None,
+) -> None:
+    """Draw what a model's templates have learned."""
+    from hogdet import load
+    from hogdet.plots import draw_model
+
+    output = _checked(output, f"{Path(model).stem}-model", [Path(model), *filter(None, [crop])])
+    with terminal.working():
+        _save(draw_model(load(model), crop), output)
+
+
+@app.command()
+def dictionary(
+    sources: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[IMAGE]...", help="What to learn from, if there is no model."),
+    ] = None,
+    output: Output = None,
+    recipe: HscRecipe = None,
+    model: InPlaceOfRecipe = None,
+) -> None:
+    """Draw the atoms of a model's HSC dictionary, or of one learned from images."""
+    from hogdet.batch.sources import expand
+    from hogdet.plots import draw_dictionary
+
+    if bool(sources) == bool(model):
+        raise WrongCall("give either images to learn a dictionary from, or --model")
+    images = [Path(path) for path in expand(sources)] if sources else []
+    output = _checked(output, "dictionary", images)
+    with terminal.working():
+        _save(draw_dictionary(_sparse_coder(recipe, model, images)), output)
+
+
+@app.command()
+def codes(
+    image: Picture, output: Output = None, recipe: HscRecipe = None, model: InPlaceOfRecipe = None
+) -> None:
+    """Colour each pixel by the HSC atom that its patch is most like."""
+    from hogdet.plots import draw_codes
+
+    output = _checked(output, f"{image.stem}-codes", [image])
+    with terminal.working():
+        _save(draw_codes(_sparse_coder(recipe, model, [image]), image), output)
+
+
+def _descriptors(
+    recipe: str | None, model: str | None, images: list[Path], default: str
+) -> "list[Descriptor]":
+    """A model's descriptors, the scanned one first; or a recipe's, fitted to the images."""
+    from hogdet import FHOG, Recipe
+
+    chosen = recipe_or_model(recipe, model, default)
+    if isinstance(chosen, Recipe):
+        return [(chosen.descriptor or FHOG()).fit(images)]
+    verifier = chosen.model.verifier
+    return [chosen.model.scanner.descriptor, *(verifier.appearance.descriptors if verifier else ())]
+
+
+def _sparse_coder(recipe: str | None, model: str | None, images: list[Path]) -> "HSC":
+    from hogdet import HSC
+
+    for each in _descriptors(recipe, model, images, "hsc"):
+        if isinstance(each, HSC):
+            return each
+    raise HogdetError(f"{model or recipe}: it has no sparse codes; try --recipe hsc")
+
+
+def _checked(output: Path | None, stem: str, inputs: list[Path]) -> Path:
+    output = output or Path("shown") / f"{stem}.png"
+    if output.suffix.lower() not in (".png", ".jpg", ".jpeg") or output.is_dir():
+        raise WrongCall(f"--output {output}: give the name of a .png or .jpg file")
+    if output.exists() and any(each.exists() and output.samefile(each) for each in inputs):
+        raise WrongCall(f"--output {output}: this is an input; choose another name")
+    check_output_folder("--output", output.parent)
+    return output
+
+
+def _save(picture: "Image.Image", output: Path) -> None:
+    from hogdet.files import atomic_file
+
+    with atomic_file(output) as file:
+        picture.save(file, "PNG" if output.suffix.lower() == ".png" else "JPEG", quality=90)
+    terminal.say(f"Wrote {output}")

@@ -1,0 +1,147 @@
+"""Learning elsewhere: windows' features go out, and a linear model's weights come back.
+
+Both directions take the window from the same recipe or detector, never from the data, so the
+weights always meet the features that they were learned on.
+"""
+
+import dataclasses
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from hogdet.arrays import Floats, Ints, Planes
+from hogdet.datasets import Dataset, read_dataset
+from hogdet.detection.crops import cut_crop
+from hogdet.detection.model import Fusion, Model, Scanner, Template
+from hogdet.detection.pyramid import Pyramid
+from hogdet.detection.window import Window, describe_windows
+from hogdet.detector import Detector
+from hogdet.errors import HogdetError
+from hogdet.features.resample import to_planes
+from hogdet.files import StrPath
+from hogdet.learn.calibration import Calibration
+from hogdet.media.images import ImageSource, read_image
+from hogdet.runtime.threads import parallel_map, thread_count
+from hogdet.storage.svmlight import read_svmlight_model
+from hogdet.training.recipe import Recipe, read_recipe
+from hogdet.training.sampling import background_views
+from hogdet.training.scenes import Scenes
+from hogdet.training.views import Views, each_batch
+
+NEGATIVES_AN_IMAGE = 10  # As Dalal and Triggs took.
+LARGEST_GROWTH = 16  # Objects are sought from the size in the window up to this many times it.
+MARGIN_ODDS = 3.0  # With no data to calibrate on, a score of 1 is taken as 95% sure.
+
+Like = Recipe | Detector | StrPath
+
+
+class Samples(NamedTuple):
+    features: Floats
+    labels: Ints
+    """1 for an object and -1 for background."""
+    names: list[str]
+    """The image that each row comes from."""
+
+
+def crop_features(
+    crops: Iterable[ImageSource], like: Like, *, threads: int | None = None
+) -> Floats:
+    """A row for each crop, of any size, framed as `classify` frames it."""
+    sources = list(crops)
+    model = _model_like(like, sources)
+    features = np.empty((len(sources), model.scanner.templates[0].weights.size), np.float32)
+
+    def describe(row: int) -> None:
+        _, _, window = cut_crop(model, Pyramid(to_planes(read_image(sources[row]))))
+        features[row] = describe_windows(model.scanner.descriptor, window)
+
+    parallel_map(describe, range(len(sources)), threads)
+    return features
+
+
+def labelled_features(
+    data: StrPath | Dataset, like: Like, *, seed: int = 0, threads: int | None = None
+) -> Samples:
+    """Each crop of a crop folder; or each labelled box, then random windows of background."""
+    dataset = read_dataset(data)
+    sources, names = (
+        [each.source for each in dataset.images],
+        [each.name for each in dataset.images],
+    )
+    if dataset.crops:
+        labels = np.array([1 if len(image.boxes) else -1 for image in dataset.images])
+        return Samples(crop_features(sources, like, threads=threads), labels, names)
+
+    scanner = _model_like(like, sources).scanner
+    template, scenes = scanner.templates[0], Scenes(dataset, 0, thread_count(threads), None)
+    count, random = NEGATIVES_AN_IMAGE * len(dataset), np.random.default_rng(seed)
+    backgrounds = background_views(scenes, template.window, template.size_range, count, random)
+    views = Views.join(Views.upright(*scenes.objects), backgrounds).framed(template.window)
+    features = np.empty((len(views), template.weights.size), np.float32)
+
+    def store(rows: Ints, windows: Planes) -> None:
+        features[rows] = describe_windows(scanner.descriptor, windows)
+
+    each_batch(scenes, "Describing", views, template.window, scanner.descriptor.stride, store)
+    return Samples(features, np.where(views.class_id >= 0, 1, -1), [names[i] for i in views.image])
+
+
+def load_svmlight(path: StrPath, like: Like) -> Detector:
+    """A detector from a linear SVMlight model that was trained on this module's features."""
+    model = _model_like(like, None)
+    (blank,) = model.scanner.templates
+    weights, bias = read_svmlight_model(path, blank.weights.size)
+    template = Template(blank.window, weights.reshape(blank.weights.shape), bias, blank.size_range)
+    margin = Calibration((MARGIN_ODDS,))
+    return Detector(
+        dataclasses.replace(
+            model,
+            scanner=dataclasses.replace(model.scanner, templates=(template,)),
+            # Greedy suppression keeps the SVM's scores, which have a known scale.
+            fusion=Fusion(),
+            calibration=margin,
+            crop_calibration=margin,
+            threshold=0.5,
+            verifier=None,
+            summary="",
+        )
+    )
+
+
+def _model_like(like: Like, images: list[ImageSource] | None) -> Model:
+    """A model with one template, whose weights only matter for their shape."""
+    if isinstance(like, Detector):
+        if len(like.model.scanner.templates) > 1 or len(like.class_names) > 1:
+            raise HogdetError(
+                "this model has several templates or classes; give one with a single one"
+            )
+        return like.model
+    recipe = read_recipe(like)
+    if recipe.window is None or recipe.descriptor is None:
+        raise HogdetError(
+            "this recipe leaves its window or descriptor to the data; give one that sets both, "
+            "such as dalal-triggs, or a trained model"
+        )
+    descriptor = dataclasses.replace(recipe.descriptor)
+    if images is not None:
+        descriptor.fit(images)
+    elif descriptor.learned_shapes():
+        raise HogdetError(
+            "this recipe's descriptor is learned; give a trained model for both steps"
+        )
+    (width, height), margin = recipe.window, recipe.margin or 0
+    rows, columns = descriptor.grid_shape(height, width)
+    if min(rows, columns) < 1:
+        raise HogdetError(f"window {recipe.window} is too small for {descriptor}; enlarge it")
+    inner = width - 2.0 * margin, height - 2.0 * margin
+    window = Window(recipe.window, inner, "letterbox" if recipe.letterbox else "context")
+    weights = np.zeros((rows, columns, descriptor.depth), np.float32)
+    template = Template(window, weights, 0.0, (inner[1], LARGEST_GROWTH * inner[1]))
+    steps = max(1, min(descriptor.stride) // (recipe.stride or min(descriptor.stride)))
+    scanner = Scanner(descriptor, (template,), recipe.scales_per_octave or 6.0, steps)
+    unfitted = Calibration()
+    return Model(
+        ("object",), scanner, Fusion(), unfitted, unfitted,
+        crop_margin=recipe.crop_margin, window_crops=margin > 0,
+    )  # fmt: skip
