@@ -1,7 +1,6 @@
 """Scores a model on crop folders: each crop whole, and every window of the negatives."""
 
 import dataclasses
-import math
 
 import numpy as np
 
@@ -55,19 +54,10 @@ def _background_scores(model: Model, pyramid: Pyramid, floor: float) -> tuple[Fl
     Windows lie wholly inside the image, at its own scale and every coarser one. A verifier
     scores those that its templates propose; the others count as rejected.
     """
-    templates = []
-    for template in model.scanner.templates:
-        window = template.window
-        least = window.size[1] * 2 ** (-0.5 / model.scanner.scales_per_octave)
-        templates.append(
-            dataclasses.replace(
-                template,
-                window=dataclasses.replace(window, object_size=window.size),
-                size_range=(least, math.inf),
-                floor=template.floor if model.verifier else floor,
-            )
-        )
-    scanner = dataclasses.replace(model.scanner, templates=tuple(templates), overhang=1e-6)
+    scanner = model.scanner.as_in_benchmark()
+    if model.verifier is None:
+        lowered = tuple(dataclasses.replace(each, floor=floor) for each in scanner.templates)
+        scanner = dataclasses.replace(scanner, templates=lowered)
     scores, count = [np.zeros(0)], 0
     for tile in plan_tiles(scanner, pyramid.width, pyramid.height):
         for hits in scan_tile(scanner, pyramid, tile, peaks=False):

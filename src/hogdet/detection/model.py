@@ -1,6 +1,7 @@
 """All that a trained detector knows. Plain data: `search` runs it and `storage` saves it."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from hogdet.arrays import Floats
@@ -44,6 +45,19 @@ class Scanner:
     def size_range(self) -> tuple[float, float]:
         least, greatest = zip(*(template.size_range for template in self.templates), strict=True)
         return min(least), max(greatest)
+
+    def as_in_benchmark(self) -> "Scanner":
+        """Reports whole windows that lie inside the image, at its own scale and every coarser one."""
+        half_level = 2 ** (0.5 / self.scales_per_octave)
+        templates = tuple(
+            replace(
+                each,
+                window=replace(each.window, object_size=each.window.size),
+                size_range=(each.window.size[1] / half_level, math.inf),
+            )
+            for each in self.templates
+        )
+        return replace(self, templates=templates, overhang=1e-6)
 
 
 @dataclass(frozen=True)

@@ -88,11 +88,11 @@ class Pool:
     def _costs(self, positive: Flags) -> Floats:
         """Unless the recipe gives C, scale it to the features' spread and favour the positives."""
         if self.recipe.cost is not None:
-            return np.full(self.count, self.recipe.cost)
+            return self.recipe.cost * np.where(positive, self.recipe.positive_weight, 1)
         if self._cost is None:
             sample = self._features[: self.sampled : self.sampled // 200 + 1]
             self._cost = T("C", 0.2) / max(float(sample.var(axis=0).sum()), 1e-6)
-        return self._cost * np.where(positive, T("Cpos", 2.0), 1)
+        return self._cost * np.where(positive, T("Cpos", 2.0) * self.recipe.positive_weight, 1)
 
 
 def probably_objects(scores: Floats, object_scores: Floats) -> Flags:

@@ -36,6 +36,7 @@ class Recipe:
 
     learner: Literal["svm", "squared-svm", "kernel", "logistic"] = "squared-svm"
     cost: float | None = None
+    positive_weight: float = 1.0
     gamma: float | None = None
     rate: float = 0.04
     iterations: int = 200
@@ -66,6 +67,7 @@ class Recipe:
             memory_mb=within(16, 10**6),
             learner=one_of("svm", "squared-svm", "kernel", "logistic"),
             cost=within(1e-9, 1e9) | unset,
+            positive_weight=within(1e-3, 1e3),
             gamma=within(1e-9, 1e9) | unset,
             rate=within(1e-9, 1e9),
             iterations=within(1, 10**7),
