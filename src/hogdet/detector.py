@@ -178,13 +178,20 @@ def train(
 
 
 def load(model: StrPath) -> Detector:
-    """Open a model file, or a bundled model by name: "person"."""
+    """Open a model file, hogdet's or OpenCV's, or a bundled model by name: "person"."""
     if not isinstance(model, str | os.PathLike):
         raise HogdetError(f"load takes a model file's path or \"person\", not {model!r}")
     path = BUNDLED / "person.hogdet" if model == "person" else Path(model)
     if not path.is_file():
         raise HogdetError(f"{model}: no such model file; make one with `hogdet train`, or use \"person\"")
-    return Detector(read_model(path))
+    try:
+        return Detector(read_model(path))
+    except HogdetError:
+        from hogdet.storage.opencv_models import is_opencv_file, read_opencv_model
+
+        if not is_opencv_file(path):
+            raise
+    return Detector(read_opencv_model(path))
 
 
 def _inside(region: Sequence[float] | None, width: int, height: int) -> tuple[int, int, int, int]:

@@ -12,6 +12,7 @@ from hogdet.cli import (
     classify,
     detect,
     evaluate,
+    export,
     features,
     pictures,
     recipes,
@@ -33,6 +34,7 @@ app.command()(train.train)
 app.command()(detect.detect)
 app.command()(classify.classify)
 app.command()(evaluate.evaluate)
+app.command()(export.export)
 app.command()(recipes.recipes)
 app.command()(features.features)
 app.command("from-svmlight")(features.from_svmlight)

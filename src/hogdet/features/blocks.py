@@ -4,6 +4,7 @@ It works on a tile of columns and a strip of rows at a time, so that nothing bet
 the finished blocks leaves the cache.
 """
 
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,14 +17,14 @@ from hogdet.features.gradients import (
     lanes_from,
     gradients_at,
     mask_reach,
-    read_levels,
+    Region,
     strongest,
 )
 from hogdet.features.exact import exact_votes
 from hogdet.features.norms import Norm, normalise
 from hogdet.features.pooling import Layout, Pooling, pool_across, pool_down
 from hogdet.features.resample import widened
-from hogdet.features.voting import Vote, Voting, cast_votes
+from hogdet.features.voting import Slope, Vote, Voting, cast_votes, slope_of, strength_of
 from hogdet.runtime.vectors import (
     LANES,
     Array,
@@ -37,6 +38,8 @@ from hogdet.runtime.vectors import (
 from hogdet.runtime.vectors.system import zeros
 
 TILE_WIDTH = 320  # Pixels. Narrower tiles repeat more work, where their blocks overlap.
+
+_FIRST_CORNER, _IMAGE_COLUMN = np.zeros((1, 3), np.int64), np.array([1, 0, 0], np.int64)
 
 
 class Method(NamedTuple):
@@ -69,8 +72,7 @@ def block_grids(
     (tall, wide), (down, across) = layout.block, layout.stride
     rows, columns = shape or ((height - tall) // down + 1, (width - wide) // across + 1)
     if corners is None:
-        corners = np.zeros((count, 3), np.int64)
-        corners[:, 0] = range(count)
+        corners = np.arange(count)[:, None] * _IMAGE_COLUMN if count > 1 else _FIRST_CORNER
     depth = layout.cells * method.voting.bins
     grids = np.empty((len(corners), rows, depth, -(-columns // LANES) * LANES), np.float32)
     _describe(
@@ -111,44 +113,64 @@ def _describe(
     depth = layout.cells * bins
     tile = -(-max(TILE_WIDTH, 4 * wide) // (across * LANES)) * LANES  # In blocks.
     pitch = -(-(tile * across + wide) // LANES) * LANES + LANES
-    pairs, weights = scratch(np.int32, down, 2, LANES), scratch(np.float32, down, 2, LANES)
-
     exact = method.voting.sharing == "exact"
     doubles = pixel_type == "d" or (exact and method.root and pixel_type != "f")
+    slopes = scratch(np.float32, down, 3, LANES)
+    pairs, weights = scratch(np.int32, down, 2, LANES), scratch(np.float32, down, 2, LANES)
 
-    def vote(row: Value, x: Value, later_wins: Value) -> None:
-        def gradients(lane: Value | int, lanes: int) -> list[Gradient]:
-            rows = [levels.at(row + offset) for offset in range(2 * reach + 1)]
+    def store_votes(row: Value, votes: tuple[Vote, Vote]) -> None:
+        for parity, vote in enumerate(votes):
+            pairs[row, parity, 0], weights[row, parity, 0] = vote
+
+    def read_vote(row: Value, parity: Value | int) -> Vote:
+        return Vote(pairs.load(row, parity, 0), weights.load(row, parity, 0))
+
+    def vote_strip(region: Region, top: Value, strip: Value) -> None:
+        """Pool a strip's votes, and meanwhile read the next one, as square roots are slow."""
+        current, coming = levels.at(strip & 1), levels.at(~strip & 1)
+
+        def gradients(row: Value, x: Value, lane: Value | int, lanes: int) -> list[Gradient]:
+            rows = [current.at(row + offset) for offset in range(2 * reach + 1)]
             return gradients_at(rows, x + lane, channels, method.mask, lanes)
 
-        if exact:
-            votes = exact_votes(gradients, bins, single=pixel_type == "f")
-        else:
-            votes = cast_votes(*strongest(gradients(0, LANES), later_wins), method.voting)
-        for parity, each in enumerate(votes):
-            pairs[row, parity, 0], weights[row, parity, 0] = each
+        for x in loop(0, region.span, LANES):
+            later_wins = lanes_from(later_wins_from - region.left - x)
+            for row in loop(down):
+                if exact:
+                    store_votes(
+                        row, exact_votes(partial(gradients, row, x), bins, pixel_type == "f")
+                    )
+                else:
+                    gradient, square = strongest(gradients(row, x, 0, LANES), later_wins)
+                    slopes[row, 0, 0], slopes[row, 1, 0] = gradient
+                    slopes[row, 2, 0] = square
+                region.read_vector(top + down + reach + row, x, coming.at(2 * reach + row))
+            # Short loops let the processor work on several rows at once.
+            if not exact:
+                for row in loop(down):
+                    gx, gy, square = (slopes.load(row, part, 0) for part in range(3))
+                    slopes[row, 0, 0], slopes[row, 1, 0] = slope_of((gx, gy), method.voting.signed)
+                    slopes[row, 2, 0] = strength_of(square, method.voting)
+                for row in loop(down):
+                    axis, tangent, strength = (slopes.load(row, part, 0) for part in range(3))
+                    store_votes(row, cast_votes(Slope(axis, tangent), strength, method.voting))
+            pool_down(read_vote, taps_down, sums, strip, x, layout, bins)
 
-    def read_vote(row: Value, parity: int) -> Vote:
-        return Vote(pairs.load(row, parity, 0), weights.load(row, parity, 0))
+        for row in loop(down):
+            region.read_ends(top + down + reach + row, coming.at(2 * reach + row))
+        for row in loop(2 * reach):  # Both strips see these rows.
+            for x in loop(MARGIN - LANES, MARGIN + region.span + reach, LANES):
+                for channel in range(channels):
+                    coming[row, channel, x] = current.load(row + down, channel, x)
 
     def describe_tile(image: Array, top: Value, left: Value, grid: Array, first: Value) -> None:
         count = minimum(columns - first, tile)
         span = (count - 1) * across + wide
+        region = Region(image, channels, width, left, span, reach, method.root)
+        for row in loop(down + 2 * reach):
+            region.read_row(top + row - reach, levels.at(0, row))
         for strip in loop(grid.shape[0] + (layout.strips - 1)):
-            kept = minimum(strip, 1) * (2 * reach)  # Rows that the last strip has read already.
-            for row in loop(kept):
-                for channel in range(channels):
-                    for x in loop(MARGIN - LANES, MARGIN + span + reach, LANES):
-                        levels[row, channel, x] = levels.load(row + down, channel, x)
-            for row in loop(kept, down + 2 * reach):
-                y, extent = top + strip * down + row - reach, (left, left + span)
-                read_levels(image, width, y, extent, levels.at(row), reach=reach, root=method.root)
-
-            for x in loop(0, span, LANES):
-                for row in loop(down):
-                    vote(row, x, lanes_from(later_wins_from - left - x))
-                pool_down(read_vote, taps_down, sums, strip, x, layout, bins)
-
+            vote_strip(region, top + strip * down, strip)
             finished = strip - (layout.strips - 1)
             with when(finished >= 0):
                 for column in loop(0, count, LANES):
@@ -157,7 +179,9 @@ def _describe(
                     normalise(blocks, depth, method.norm, grid.at(finished), first + column)
 
     with (
-        zeros("f8" if doubles else "f4", down + 2 * reach, channels, pitch + 2 * MARGIN) as levels,
+        zeros(
+            "f8" if doubles else "f4", 2, down + 2 * reach, channels, pitch + 2 * MARGIN
+        ) as levels,
         zeros(np.float32, layout.strips, layout.bands, bins, pitch) as sums,
         zeros(np.float32, depth, LANES) as blocks,
     ):

@@ -11,7 +11,7 @@ from collections.abc import Callable
 import numpy as np
 
 from hogdet.features.gradients import Gradient, strongest
-from hogdet.features.voting import Vote, angle_of
+from hogdet.features.voting import Vote, angle_of, slope_of
 from hogdet.runtime.vectors import LANES, Value, loop, maximum, scratch, when, where
 from hogdet.runtime.vectors.system import math_call
 
@@ -25,7 +25,7 @@ def exact_votes(
     """`gradients_at(first lane, lanes)` gives each channel's. `single`: the image was float32."""
     gradients = [(gx.astype("f4"), gy.astype("f4")) for gx, gy in gradients_at(0, LANES)]
     (gx, gy), square = strongest(gradients)
-    position = angle_of((gx, gy), False, bins / math.pi)
+    position = angle_of(slope_of((gx, gy), signed=False), bins, bins)
     level = gy.equals(0)
     doubtful = (abs(position - position.rint()) < ANGLE_DOUBT * bins / 180) & ~level
     for other_x, other_y in gradients if len(gradients) > 1 else ():

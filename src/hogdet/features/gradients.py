@@ -1,6 +1,7 @@
 """Pixels to gradients, inside a kernel: derivative masks and the choice among colour channels."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -45,39 +46,51 @@ def mirrored(index: Value, size: Value) -> Value:
     return maximum(minimum(abs(index), 2 * (size - 1) - index), 0)
 
 
-def read_levels(
-    image: Array,
-    width: Value,
-    y: Value,
-    columns: tuple[Value, Value],
-    levels: Array,
-    *,
-    reach: int,
-    root: bool = False,
-) -> None:
-    """Copy some columns of row y, and `reach` more each side, to levels[channel, MARGIN:].
+class Region(NamedTuple):
+    """Some columns of an image, to be read into rows of levels: (channels, MARGIN + columns).
 
-    They become floats, or on request their square roots. `image` is (channels, rows, columns),
-    at least a vector wide, of which `width` columns are real.
+    Levels are the pixels as floats or, with `root`, their square roots.
     """
-    left, right = columns
-    shift = MARGIN - left
-    for channel in loop(image.shape[0]):
-        source, target = image.at(channel, mirrored(y, image.shape[1])), levels.at(channel)
 
-        def copy(x: Value, source: Array = source, target: Array = target) -> None:
-            x = minimum(maximum(x, 0), image.shape[2] - LANES)
-            values = source.load(x).astype(levels.dtype)
-            target[x + shift] = values.sqrt() if root else values
+    image: Array
+    """(channels, rows, columns), at least a vector wide."""
+    channels: int
+    width: Value
+    """How many of the image's columns are real."""
+    left: Value
+    span: Value
+    reach: int
+    """Further columns to read on each side."""
+    root: bool
 
-        with when(left > 0):
-            copy(left - LANES)
-        for x in loop(left, minimum(right + reach, width), LANES):
-            copy(x)
-        for beyond in range(1, reach + 1):
-            for x in (constant(-beyond, np.int64), width - 1 + beyond):
-                with when((x >= left - reach) & (x < right + reach)):
-                    target[x + shift] = target[mirrored(x, width) + shift]
+    def read_vector(self, y: Value, x: Value, levels: Array) -> None:
+        """Near the image's edge, the vector moves inwards."""
+        y = mirrored(y, self.image.shape[1])
+        x = minimum(maximum(self.left + x, 0), self.image.shape[2] - LANES)
+        for channel in range(self.channels):
+            values = self.image.load(channel, y, x).astype(levels.dtype)
+            levels[channel, x - self.left + MARGIN] = values.sqrt() if self.root else values
+
+    def read_ends(self, y: Value, levels: Array) -> None:
+        """Complete a row whose vectors have been read."""
+        right = self.left + self.span
+        with when(self.left > 0):
+            self.read_vector(y, constant(-LANES, np.int64), levels)
+        with when(right < self.width):
+            self.read_vector(y, self.span, levels)
+        shift = MARGIN - self.left
+        for beyond in range(1, self.reach + 1):
+            for x in (constant(-beyond, np.int64), self.width - 1 + beyond):
+                with when((x >= self.left - self.reach) & (x < right + self.reach)):
+                    for channel in range(self.channels):
+                        levels[channel, x + shift] = levels[
+                            channel, mirrored(x, self.width) + shift
+                        ]
+
+    def read_row(self, y: Value, levels: Array) -> None:
+        for x in loop(0, self.span, LANES):
+            self.read_vector(y, x, levels)
+        self.read_ends(y, levels)
 
 
 def gradients_at(

@@ -4,7 +4,7 @@ Every cell shape is given as taps. Box, tent and Gaussian cells need one set of 
 each row of cells; any other shape can take one for each row of pixels.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
@@ -23,6 +23,8 @@ from hogdet.runtime.vectors import (
     loop,
     total,
 )
+
+Index = Value | int
 
 Sum = tuple[int, int]
 """A running vertical sum: how many strips ago its block began, and which taps it uses."""
@@ -91,7 +93,7 @@ def rectangular_cells(down: Floats, across: Floats) -> Floats:
 
 
 def pool_down(
-    votes: Callable[[Value, int], Vote],
+    votes: Callable[[Value, Index], Vote],
     taps: Array,
     sums: Array,
     strip: Value,
@@ -110,7 +112,7 @@ def pool_down(
     def home(age: int, band: int) -> Array:
         return sums.at((strip + (layout.strips - age)) % layout.strips, band)
 
-    def pool(*wanted: tuple[Value | int, list[tuple[Value | int, int]]]) -> None:
+    def pool(*wanted: tuple[Index, Sequence[tuple[Index, Index]]]) -> None:
         """Each wanted bin comes with the pair and the parity of the votes that go to it."""
         running: dict[Sum, list[Variable]] = {}
         for index, (start, stop, sums_fed) in enumerate(layout.runs):
@@ -130,21 +132,23 @@ def pool_down(
                 for (bin_, _), so_far in zip(wanted, running.pop(finished), strict=True):
                     home(*finished)[bin_, x] = so_far.value
 
-    last = [] if bins % 2 else [(bins - 1, [(bins // 2 - 1, 1)])]
-    pool((0, [(0, 0), (bins // 2, bins % 2)]), *last)  # type: ignore[arg-type]
-    for pair in loop((bins - 1) // 2):
-        number = pair.astype(np.int32)
-        pool((2 * pair + 1, [(number, 1)]), (2 * pair + 2, [(number + 1, 0)]))
+    # Two bins of one parity at a time share their loads: 1 and 3, 2 and 4, 5 and 7 and so on.
+    grouped = (bins - 1) // 4 * 4
+    leftover = [(bin_, [divmod(bin_, 2)]) for bin_ in range(grouped + 1, bins)]
+    pool((0, [(0, 0), divmod(bins, 2)]), *leftover)
+    for group in loop(grouped // 2):
+        first = 2 * group - (group & 1) + 1
+        pair, parity = (first >> 1).astype(np.int32), first & 1
+        pool((first, [(pair, parity)]), (first + 2, [(pair + 1, parity)]))
 
 
 def _lane_sums(vectors: list[Value]) -> Value:
     """A vector whose lane i is the sum of vectors[i]. Each round halves their number."""
-    lanes, bit = np.arange(LANES), 1
-    while len(vectors) > 1:
-        pairs = [join(*vectors[i : i + 2]) for i in range(0, len(vectors), 2)]
-        source = np.where(lanes & bit, LANES, 0)
-        vectors = [pair[source + lanes] + pair[source + (lanes ^ bit)] for pair in pairs]
-        bit *= 2
+    lanes = np.arange(LANES)
+    while half := len(vectors) // 2:
+        pairs = [join(vectors[i], vectors[i + half]) for i in range(half)]
+        own = np.where(lanes & half, LANES, 0)
+        vectors = [p[(own + lanes).tolist()] + p[(own + (lanes ^ half)).tolist()] for p in pairs]
     return vectors[0]
 
 

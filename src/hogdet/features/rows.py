@@ -6,8 +6,8 @@ import numpy as np
 
 from hogdet.arrays import Floats
 from hogdet.features.blocks import Method
-from hogdet.features.gradients import MARGIN, gradients_at, mask_reach, read_levels, strongest
-from hogdet.features.voting import Vote, cast_votes
+from hogdet.features.gradients import MARGIN, gradients_at, mask_reach, Region, strongest
+from hogdet.features.voting import Vote, cast_votes, slope_of, strength_of
 from hogdet.runtime.vectors import Array, Value, constant, loop, when
 
 VotesAt = Callable[[Value, Value | None], tuple[Vote, Vote]]
@@ -24,10 +24,10 @@ def voting_rows(
 ) -> Iterator[tuple[Value, VotesAt]]:
     """A `loop` over `rows` rows, which gives each one's index and its votes."""
     reach = mask_reach(method.mask)
-    size, extent = 2 * reach + 1, (constant(0, np.int64), width)
+    size = 2 * reach + 1
+    region = Region(image, channels, width, constant(0, np.int64), width, reach, method.root)
     for newest in loop(rows + 2 * reach):
-        target = ring.at(newest % size)
-        read_levels(image, width, newest - reach, extent, target, reach=reach, root=method.root)
+        region.read_row(newest - reach, ring.at(newest % size))
         with when(newest >= 2 * reach):
             near = [ring.at((newest + 1 + offset) % size) for offset in range(size)]
 
@@ -35,6 +35,8 @@ def voting_rows(
                 x: Value, later_wins: Value | None, near: list[Array] = near
             ) -> tuple[Vote, Vote]:
                 gradients = gradients_at(near, x, channels, method.mask)
-                return cast_votes(*strongest(gradients, later_wins), method.voting)
+                gradient, square = strongest(gradients, later_wins)
+                slope = slope_of(gradient, method.voting.signed)
+                return cast_votes(slope, strength_of(square, method.voting), method.voting)
 
             yield newest - 2 * reach, votes_at

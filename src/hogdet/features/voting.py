@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hogdet.features.gradients import Gradient
-from hogdet.runtime.vectors import Value, fma, maximum, minimum, where
+from hogdet.runtime.vectors import Value, constant, fma, minimum, where
 
 # Odd powers of the tangent, up to 45°. Good to 0.01°, and the polynomial that OpenCV uses.
 ARCTANGENT = 0.9997878412794807, -0.3258083974640975, 0.1555786518463281, -0.04432655554792128
@@ -49,22 +49,33 @@ class Vote(NamedTuple):
         return where(self.pair.equals(pair), self.weight, 0)
 
 
-def angle_of(gradient: Gradient, signed: bool, scale: float) -> Value:
-    """The angle times `scale`. Unless it is signed, opposite gradients have the same angle."""
+class Slope(NamedTuple):
+    """A gradient's direction, as the angle of the nearest axis and the tangent of the rest."""
+
+    axis: Value
+    tangent: Value
+
+
+def slope_of(gradient: Gradient, signed: bool) -> Slope:
+    """Unless it is signed, opposite gradients have the same slope. The axis is in half turns."""
     gx, gy = gradient
-    across, down = abs(gx), abs(gy)
-    tangent = minimum(across, down) / (maximum(across, down) + 1e-30)
-    square = tangent * tangent
-    first, third, fifth, seventh = (scale * each for each in ARCTANGENT)
-    angle = fma(fma(fma(square, seventh, fifth), square, third), square, first) * tangent
-    angle = where(down > across, scale * math.pi / 2 - angle, angle)
-    if signed:
-        angle = where(gx < 0, scale * math.pi - angle, angle)
-        return where(gy < 0, scale * 2 * math.pi - angle, angle)
-    return where((gx.view(np.int32) ^ gy.view(np.int32)) < 0, scale * math.pi - angle, angle)
+    steep = abs(gy) > abs(gx)
+    along, aside = where(steep, gy, gx), where(steep, -gx, gy)
+    axis = where(steep, constant(0.5, np.float32), 0)
+    return Slope(where(along < 0, axis + 1, axis) if signed else axis, aside / (along + 1e-30))
 
 
-def _strength(square: Value, voting: Voting) -> Value:
+def angle_of(slope: Slope, half_turn: float, period: float, offset: float = 0.0) -> Value:
+    """The angle plus an offset, wrapped into [0, period], in units where 180° is `half_turn`."""
+    first, third, fifth, seventh = (half_turn / math.pi * each for each in ARCTANGENT)
+    square = slope.tangent * slope.tangent
+    series = fma(fma(fma(square, seventh, fifth), square, third), square, first)
+    angle = fma(series, slope.tangent, fma(slope.axis, half_turn, offset))
+    return where(angle.view(np.int32) < 0, angle + period, angle)
+
+
+def strength_of(square: Value, voting: Voting) -> Value:
+    """What a gradient of this squared length has to share out."""
     match voting.weight:
         case "square":
             return square
@@ -77,17 +88,16 @@ def _strength(square: Value, voting: Voting) -> Value:
     return square.sqrt()
 
 
-def cast_votes(gradient: Gradient, square: Value, voting: Voting) -> tuple[Vote, Vote]:
+def cast_votes(slope: Slope, strength: Value, voting: Voting) -> tuple[Vote, Vote]:
     """Of the two bins around an angle, one is even and one odd: return their votes in that order.
 
     So a bin finds its votes with a single comparison.
     """
-    position = angle_of(gradient, voting.signed, voting.bins / voting.span / 2) - 0.25  # In pairs.
-    position = where(position < 0, position + voting.bins / 2, position)
+    pairs = voting.bins / 2
+    position = angle_of(slope, pairs / 2 if voting.signed else pairs, pairs, offset=-0.25)
     even, odd = (position + 0.5).astype(np.int32), position.astype(np.int32)
     odd_share = abs(position - even.astype(np.float32))
     odd_share += odd_share
     if voting.sharing == "nearest":
         odd_share = odd_share.rint()
-    strength = _strength(square, voting)
     return Vote(even, strength - strength * odd_share), Vote(odd, strength * odd_share)

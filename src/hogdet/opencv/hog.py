@@ -31,18 +31,17 @@ class _State(NamedTuple):
 
     @staticmethod
     def of(settings: HogSettings, detector: Any) -> "_State":
-        vector = settings.checked_detector(detector)
-        return _State(Windows(settings), vector, settings.template(vector) if len(vector) else None)
+        windows, vector = Windows(settings), settings.checked_detector(detector)
+        return _State(windows, vector, windows.template(vector) if len(vector) else None)
 
     def hits(
         self, planes: Planes, threshold: float, stride: Pair, padding: Pair
-    ) -> tuple[Ints, Floats]:
-        """The corners and scores of the windows that reach the threshold, row by row."""
+    ) -> tuple[Ints, Ints, Floats]:
+        """The column, row and score of each window that reaches the threshold, row by row."""
         assert self.template
         scores = self.windows.all_scores(pad(planes, padding, padding), stride, *self.template)
-        found = np.flatnonzero(scores >= np.float64(threshold))
-        rows, columns = np.divmod(found, scores.shape[1])
-        return np.column_stack([columns, rows]) * stride - padding, scores.ravel()[found]
+        rows, columns = (scores >= np.float64(threshold)).nonzero()
+        return columns, rows, scores[rows, columns]
 
 
 class HOGDescriptor:
@@ -131,11 +130,6 @@ class HOGDescriptor:
             fit = windows.fit(image, corners)
             values[fit] = windows.values_at(image, corners[fit])
             return values.ravel()
-        if 0 in windows.count(image, stride):
-            raise HogdetError(
-                f"img is {image.size[0]}x{image.size[1]} with its padding, and the window needs "
-                f"at least {self.winSize[0]}x{self.winSize[1]}; resize or pad it"
-            )
         return windows.all_values(image, stride).ravel()
 
     @raises_cv2_error
@@ -174,7 +168,8 @@ class HOGDescriptor:
             scores = values @ state.detector[: windows.length] + state.template[1]
             corners, scores = corners[scores >= threshold], scores[scores >= threshold]
         else:
-            corners, scores = state.hits(planes, threshold, stride, padding)
+            columns, rows, scores = state.hits(planes, threshold, stride, padding)
+            corners = np.column_stack([columns, rows]) * stride - padding
         return or_nothing(corners, scores.astype(np.float64))
 
     @raises_cv2_error
@@ -205,7 +200,7 @@ class HOGDescriptor:
         height, width = planes.shape[1:]
         whole = np.array([[0.0, 0.0, width, height]])
 
-        def scan(level: float) -> tuple[Ints, Floats]:
+        def scan(level: float) -> tuple[Ints, Ints, Floats]:
             shape = round(height / level), round(width / level)
             same = shape == (height, width)
             pixels = (
@@ -216,14 +211,15 @@ class HOGDescriptor:
             return state.hits(pixels, threshold, stride, padding)
 
         levels = _levels(width, height, number_of("scale", scale), settings)
-        corners, scores = zip(*parallel_map(scan, levels, getNumThreads()), strict=True)
-        scales, weights = (
-            np.repeat(levels, list(map(len, scores))),
-            np.concatenate(scores, dtype=float),
-        )
-        if not len(weights):
+        hits = parallel_map(scan, levels, getNumThreads())
+        scales = np.repeat(levels, [len(scores) for _, _, scores in hits])
+        if not len(scales):
             return (), ()
-        windows = np.hstack([np.concatenate(corners), np.full((len(weights), 2), settings.winSize)])
+        columns, rows, weights = (
+            np.concatenate(part, dtype=float) for part in zip(*hits, strict=True)
+        )
+        corners = np.column_stack([columns, rows]) * stride - padding
+        windows = np.hstack([corners, np.full(corners.shape, settings.winSize)])
         found = np.rint(windows * scales[:, None]).astype(np.int64)
         if useMeanshiftGrouping:
             found, weights = shift_to_modes(found, weights, scales, settings.winSize, least)

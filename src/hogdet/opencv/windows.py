@@ -49,12 +49,23 @@ class Windows:
     def __init__(self, settings: HogSettings) -> None:
         descriptor = settings.descriptor()
         self.settings, self.method = settings, descriptor.method()
-        self._pooling = descriptor.pooling()
+        # Listing the cells column by column puts each block's values in OpenCV's order.
+        order = np.arange(math.prod(settings.cells)).reshape(settings.cells[::-1]).T.ravel()
+        pooling = descriptor.pooling()
+        self._pooling = pooling._replace(across=pooling.across[order], places=pooling.places[order])
         self._blocks = settings.shape[1], settings.shape[0]
+        self._shape = *settings.shape[:2], descriptor.depth
         self.length = math.prod(settings.shape)
+
+    def template(self, detector: Floats) -> tuple[Floats, float]:
+        """A detector's weights as `all_scores` takes them, and its bias."""
+        weights = detector[: self.length].reshape(self._shape).swapaxes(0, 1)
+        return np.ascontiguousarray(weights), float(detector[self.length :].sum())
 
     def spacing(self, stride: object, padding: object, default: Pair) -> tuple[Pair, Pair]:
         """The stride, and the padding as OpenCV rounds it up."""
+        if stride is None and padding is None:
+            return default, (0, 0)
         across, down = size_of("winStride", stride, default)
         if across < 1 or down < 1:
             raise HogdetError(f"winStride must be positive, not {stride!r}")
@@ -72,25 +83,23 @@ class Windows:
         room = np.subtract(image.size, self.settings.winSize)
         return np.asarray(((corners >= 0) & (corners <= room)).all(axis=1))
 
-    def _grids(self, image: Padded, corners: Ints, shape: tuple[int, int]) -> Floats:
-        places = np.zeros((len(corners), 3), np.int64)
-        places[:, 1:] = corners[:, ::-1] + image.rim
+    def _grids(self, image: Padded, corners: list[list[int]], shape: tuple[int, int]) -> Floats:
         return block_grids(
             image.planes[None],
             self._pooling,
             self.method,
-            corners=places,
+            corners=np.array([(0, y + image.rim, x + image.rim) for x, y in corners], np.int64),
             shape=shape,
             later_wins_from=image.later_wins_from,
         )
 
     def values_at(self, image: Padded, corners: Ints) -> Floats:
         """A row in OpenCV's order for each corner: x and y in the padded image."""
-        values = np.empty((len(corners), *self.settings.shape), np.float32)
+        values = np.empty((len(corners), *self._shape), np.float32)
         for start in range(0, len(corners), WINDOWS_A_BATCH):
             batch = slice(start, start + WINDOWS_A_BATCH)
-            grids = self._grids(image, corners[batch], self._blocks)
-            values[batch] = self.settings.by_columns(grids.swapaxes(2, 3))
+            grids = self._grids(image, corners[batch].tolist(), self._blocks)
+            values[batch] = grids.transpose(0, 3, 1, 2)
         return values.reshape(len(corners), self.length)
 
     def _lattices(
@@ -105,22 +114,31 @@ class Windows:
         across = _axis_sets(counts[1], stride[0], steps[0], self._blocks[1])
         for rows, top, height, grid_rows in down:
             for columns, left, width, grid_columns in across:
-                grid = self._grids(image, np.array([[left, top]]), (height, width))[0]
+                grid = self._grids(image, [[left, top]], (height, width))[0]
                 yield (rows, columns), grid, (grid_rows, grid_columns)
 
     def all_values(self, image: Padded, stride: Pair) -> Floats:
-        counts = self.count(image, stride)
+        counts, (wide, tall) = self.count(image, stride), self.settings.winSize
+        if 0 in counts:
+            raise HogdetError(
+                f"img is {image.size[0]}x{image.size[1]} with its padding, and the window needs "
+                f"at least {wide}x{tall}; resize or pad it"
+            )
         if counts == (1, 1):
-            return self.values_at(image, np.zeros((1, 2), np.int64))
-        values = np.empty((*counts, *self.settings.shape), np.float32)
+            return self._grids(image, [[0, 0]], self._blocks)[0].transpose(2, 0, 1)
+        values = np.empty((*counts, *self._shape), np.float32)
         for place, grid, chosen in self._lattices(image, stride):
-            blocks = np.ascontiguousarray(self.settings.by_columns(grid.swapaxes(1, 2)))
-            windows = sliding_window_view(blocks, self.settings.shape)[:, :, 0, 0, 0]
+            blocks = np.ascontiguousarray(grid.transpose(2, 0, 1))
+            windows = sliding_window_view(blocks, self._shape)[:, :, 0]
             values[place] = windows.swapaxes(0, 1)[chosen]
         return values
 
     def all_scores(self, image: Padded, stride: Pair, weights: Floats, bias: float) -> Floats:
-        scores = np.empty(self.count(image, stride), np.float32)
+        counts = rows, columns = self.count(image, stride)
+        if stride == self.settings.blockStride and rows and columns:  # One set: nothing to copy.
+            shape = rows + self._blocks[0] - 1, columns + self._blocks[1] - 1
+            return correlate(self._grids(image, [[0, 0]], shape)[0], weights, bias)
+        scores = np.empty(counts, np.float32)
         for place, grid, chosen in self._lattices(image, stride):
             scores[place] = correlate(grid, weights, bias)[chosen]
         return scores

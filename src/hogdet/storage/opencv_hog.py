@@ -3,6 +3,7 @@
 import dataclasses
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -64,11 +65,11 @@ class HogSettings:
     def sigma(self) -> float:
         return self.winSigma if self.winSigma > 0 else sum(self.blockSize) / 8
 
-    @property
+    @cached_property
     def cells(self) -> tuple[int, int]:
         return self.blockSize[0] // self.cellSize[0], self.blockSize[1] // self.cellSize[1]
 
-    @property
+    @cached_property
     def shape(self) -> tuple[int, ...]:
         """Of a window's values in OpenCV's order: block x, block y, cell x, cell y, bin."""
         sizes = zip(self.winSize, self.blockSize, self.blockStride, strict=True)
@@ -103,23 +104,8 @@ class HogSettings:
             )
         return vector
 
-    def template(self, detector: Floats) -> tuple[Floats, float]:
-        """A detector's weights in the order of `HOG.map`, and its bias."""
-        length, (columns, rows) = math.prod(self.shape), self.shape[:2]
-        weights = swap_xy(detector[:length].reshape(self.shape)).reshape(rows, columns, -1)
-        return np.ascontiguousarray(weights), float(detector[length:].sum())
-
-    def by_columns(self, blocks: Floats) -> Floats:
-        """(..., rows, columns, depth), as `HOG.map` has them, to a view in OpenCV's order."""
-        return swap_xy(blocks.reshape(*blocks.shape[:-1], *self.cells[::-1], self.nbins))
-
 
 DEFAULT_SETTINGS = HogSettings((64, 128), (16, 16), (8, 8), (8, 8), 9, gammaCorrection=True)
-
-
-def swap_xy(values: Floats) -> Floats:
-    """OpenCV lists blocks and cells column by column, and hogdet row by row."""
-    return values.swapaxes(-5, -4).swapaxes(-3, -2)
 
 
 def hog_from_node(node: Node) -> tuple[HogSettings, Floats]:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from hogdet.arrays import Floats
 from hogdet.datasets.parsing import explained
 from hogdet.detection.model import Fusion, Model, Scanner, Template
 from hogdet.detection.window import Window
@@ -13,7 +14,7 @@ from hogdet.features.hog import HOG
 from hogdet.features.oriented import down_and_across
 from hogdet.files import StrPath
 from hogdet.learn.calibration import Calibration
-from hogdet.storage.opencv_files import read_node
+from hogdet.storage.opencv_files import read_node, storage_format
 from hogdet.storage.opencv_hog import DEFAULT_SETTINGS, HogSettings, hog_from_node, write_hog
 from hogdet.storage.opencv_svm import svm_from_node
 from hogdet.storage.validation import check_model
@@ -31,6 +32,11 @@ OPENCV_ALLOWS = {
     "interpolate": (True,),
     "norm": ("L2-Hys",),
 }
+
+
+def is_opencv_file(path: StrPath) -> bool:
+    with explained(Path(path)):
+        return storage_format(path) is not None
 
 
 def read_opencv_model(path: StrPath) -> Model:
@@ -55,7 +61,10 @@ def read_opencv_model(path: StrPath) -> Model:
         )
     size = settings.winSize
     window = Window(size, size, "letterbox" if bare_svm else "inside")
-    template = Template(window, *settings.template(detector), size_range=(size[1], 64.0 * size[1]))
+    length, (columns, rows) = math.prod(settings.shape), settings.shape[:2]
+    weights = _swap_xy(detector[:length].reshape(settings.shape)).reshape(rows, columns, -1)
+    bias = float(detector[length:].sum())
+    template = Template(window, np.ascontiguousarray(weights), bias, (size[1], 64.0 * size[1]))
     descriptor = settings.descriptor("grey" if bare_svm else "rgb")
     model = Model(
         ("object",),
@@ -90,7 +99,8 @@ def export_opencv(model: Model, path: StrPath) -> list[str]:
         gammaCorrection=hog.gamma == "sqrt",
         signedGradient=hog.signed,
     )
-    weights = settings.by_columns(template.weights)
+    shape = *template.weights.shape[:2], *settings.cells[::-1], hog.bins
+    weights = _swap_xy(template.weights.reshape(shape))
     write_hog(path, settings, np.append(weights, template.bias).astype(np.float32))
 
     notes = []
@@ -104,6 +114,11 @@ def export_opencv(model: Model, path: StrPath) -> list[str]:
     if template.refiner is not None:
         notes.append("OpenCV does not refine boxes, so they will fit less closely.")
     return notes
+
+
+def _swap_xy(weights: Floats) -> Floats:
+    """OpenCV lists blocks, and the cells in them, column by column; hogdet row by row."""
+    return weights.transpose(1, 0, 3, 2, 4)
 
 
 def _obstacles(model: Model) -> list[str]:
