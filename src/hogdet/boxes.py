@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hogdet.arrays import Boxes, Floats
+from hogdet.arrays import Boxes, Floats, Ints
 
 
 def sizes(boxes: Boxes) -> Floats:
@@ -29,16 +29,35 @@ def clip(boxes: Boxes, width: float, height: float) -> Boxes:
 
 def intersections(first: Boxes, second: Boxes) -> Floats:
     """Shared area of every pair, as (len(first), len(second))."""
-    near = np.maximum(first[:, None, :2], second[None, :, :2])
-    far = np.minimum(first[:, None, 2:], second[None, :, 2:])
-    shared = np.maximum(far - near, 0)
-    return shared[..., 0] * shared[..., 1]
+    width, height = (
+        np.minimum(first[:, None, far], second[:, far]) - np.maximum(first[:, None, near], second[:, near])
+        for near, far in ((0, 2), (1, 3))
+    )
+    shared: Floats = np.maximum(width, 0) * np.maximum(height, 0)
+    return shared
 
 
 def iou(first: Boxes, second: Boxes) -> Floats:
     """Intersection over union of every pair."""
     shared = intersections(first, second)
     return shared / np.maximum(areas(first)[:, None] + areas(second) - shared, 1e-12)
+
+
+def nearest(boxes: Boxes, others: Boxes) -> tuple[Ints, Floats]:
+    """For each box, the other that it overlaps most and by how much, which is 0 if none does.
+
+    Boxes go in strips from left to right, so that thousands need no table of every pair.
+    """
+    index, overlap = np.zeros(len(boxes), int), np.zeros(len(boxes))
+    order = np.argsort(boxes[:, 0])
+    for start in range(0, len(boxes), 512):
+        rows = order[start : start + 512]
+        strip = boxes[rows]
+        near = np.flatnonzero((others[:, 2] > strip[0, 0]) & (others[:, 0] < strip[:, 2].max()))
+        if len(near):
+            table = iou(strip, others[near])
+            index[rows], overlap[rows] = near[table.argmax(axis=1)], table.max(axis=1)
+    return index, overlap
 
 
 def covered(first: Boxes, second: Boxes) -> Floats:

@@ -12,7 +12,7 @@ from hogdet.detection.model import Scanner, Template
 from hogdet.detection.pyramid import Pyramid
 from hogdet.detection.tiles import Tile
 from hogdet.features.resample import resample
-from hogdet.learn.products import products
+from hogdet.learn.products import affine
 from hogdet.runtime.vectors import (
     Array,
     Value,
@@ -57,8 +57,8 @@ class Hits:
         outputs = np.empty((len(self.table), len(weights)))
         for start in range(0, len(outputs), 256):
             batch = slice(start, start + 256)
-            outputs[batch] = products(self.features(batch), weights[:, :-1])
-        return outputs + weights[:, -1]
+            outputs[batch] = affine(self.features(batch), weights)
+        return outputs
 
 
 def scan_tile(scanner: Scanner, pyramid: Pyramid, tile: Tile, *, peaks: bool) -> Iterator[Hits]:

@@ -13,6 +13,8 @@ from hogdet.detection.pyramid import Pyramid
 from hogdet.detection.scan import Hits, scan_tile
 from hogdet.detection.suppress import suppress
 from hogdet.detection.tiles import Tile, plan_tiles
+from hogdet.detection.verifier import Verifier
+from hogdet.tune import T
 from hogdet.detections import Detections
 from hogdet.learn.calibration import Calibration
 from hogdet.runtime.threads import parallel_map
@@ -51,10 +53,7 @@ def search(
     if verifier is None:
         found = with_classes(scanner, found)
     else:
-        found = thin(found)
-        frames = framed(scanner, found)
-        scores, offsets = verifier.judge(pyramid, frames, threads)
-        found = verified(frames, found.scores, scores, offsets, verifier.proposer_weight)
+        found = verify(verifier, scanner, pyramid, thin(found), threads)
     size = pyramid.width, pyramid.height
     return calibrated(fuse(found, model.fusion, size), model.calibration, model.class_names, size)
 
@@ -82,7 +81,7 @@ def propose(
     found = Candidates.join([candidates for candidates, _ in parts])
     if not parts:
         return found
-    return found._replace(boxes=_refined(found.boxes, np.concatenate([each for _, each in parts])))
+    return found._replace(boxes=refined(found.boxes, np.concatenate([each for _, each in parts])))
 
 
 def _offsets(hits: Hits) -> Floats:
@@ -90,7 +89,7 @@ def _offsets(hits: Hits) -> Floats:
     return np.zeros((len(hits.table), 4)) if refiner is None else hits.predict(refiner)
 
 
-def _refined(boxes: Boxes, offsets: Floats) -> Boxes:
+def refined(boxes: Boxes, offsets: Floats) -> Boxes:
     return geometry.moved(boxes, np.clip(offsets, -LARGEST_REFINEMENT, LARGEST_REFINEMENT))
 
 
@@ -114,12 +113,28 @@ def framed(scanner: Scanner, proposals: Candidates) -> Boxes:
     return frames
 
 
-def verified(
-    frames: Boxes, proposed: Floats, scores: Floats, offsets: Floats, proposer_weight: float
+def verify(
+    verifier: Verifier, scanner: Scanner, pyramid: Pyramid, proposals: Candidates, threads: int
 ) -> Candidates:
-    """Give each frame its best class and its final box."""
+    frames = framed(scanner, proposals)
+    scores, offsets = verifier.judge(pyramid, frames, threads)
+    boxes = refined(frames, offsets)
+    again = np.flatnonzero(scores.max(axis=1) > T("again", -0.6))
+    if verifier.second_look != "none" and len(again):
+        frames = framed(scanner, proposals._replace(boxes=boxes).select(again))
+        mirror = verifier.second_look == "mirrored"
+        new_scores, offsets = verifier.judge(pyramid, frames, threads, mirror=mirror)
+        scores[again] = (scores[again] + new_scores) / 2
+        boxes[again] = (boxes[again] + refined(frames, offsets)) / 2
+    return verified(boxes, proposals.scores, scores, verifier.proposer_weight)
+
+
+def verified(
+    boxes: Boxes, proposed: Floats, scores: Floats, proposer_weight: float
+) -> Candidates:
+    """Give each box its best class, and a score from both stages."""
     best = scores.max(axis=1) + proposer_weight * proposed
-    return Candidates(_refined(frames, offsets), best, scores.argmax(axis=1))
+    return Candidates(boxes, best, scores.argmax(axis=1))
 
 
 def fuse(found: Candidates, fusion: Fusion, image_size: tuple[int, int]) -> Candidates:

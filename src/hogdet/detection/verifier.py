@@ -1,6 +1,7 @@
-"""The second stage: a closer look at each proposal, with richer features and a kernel machine."""
+"""The second stage: a closer look at each proposal, with richer features and a learner that is not linear."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
@@ -8,12 +9,13 @@ from hogdet.arrays import Boxes, Floats, Planes
 from hogdet.detection.pyramid import Pyramid
 from hogdet.detection.window import Window
 from hogdet.features.descriptor import Descriptor
-from hogdet.learn.kernel import KernelMap
-from hogdet.learn.products import products
+from hogdet.learn.kernel import GaussianKernel
+from hogdet.learn.products import affine
 from hogdet import boxes as geometry
 from hogdet.runtime.threads import parallel_map
 
 LARGEST_BATCH = 48
+LOGITS_A_MARGIN = 4  # Puts scores on the scale of an SVM's, where 1 is sure.
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,23 +50,38 @@ class Appearance:
 
 @dataclass(frozen=True, eq=False)
 class Verifier:
-    appearance: Appearance
-    kernel: KernelMap
-    weights: Floats
-    """float32 (classes + 4, landmarks + 1): each class's score, then the box's `offsets`."""
-    proposer_weight: float
-    """How much of the template's score is added to the best class's."""
+    """A linear projection, a rectifier or a Gaussian kernel, and linear outputs."""
 
-    def judge(self, pyramid: Pyramid, frames: Boxes, threads: int = 1) -> tuple[Floats, Floats]:
+    appearance: Appearance
+    projection: Floats
+    """float32 (units, features + 1), with the biases last."""
+    kernel: GaussianKernel | None
+    weights: Floats
+    """float32 (classes + 4, units or landmarks + 1): each class's logit, then the `offsets`."""
+    proposer_weight: float = 0.0
+    """How much of the template's score is added to the best class's."""
+    second_look: Literal["none", "same", "mirrored"] = "none"
+    """How a promising box is judged once more, where the first look has moved it to."""
+
+    def judge(self, pyramid: Pyramid, frames: Boxes, threads: int = 1, *, mirror: bool = False) -> tuple[Floats, Floats]:
         """Each frame's score for each class, and the offsets to its final box."""
         outputs = np.empty((len(frames), len(self.weights)))
-        size = min(LARGEST_BATCH, max(6, -(-len(frames) // threads)))
+        size = min(LARGEST_BATCH, max(3, -(-len(frames) // threads)))
 
         def judge_batch(start: int) -> None:
             batch = frames[start : start + size]
-            features = self.appearance.describe(self.appearance.window.cut(pyramid, batch), batch)
-            outputs[start : start + size] = products(self.kernel(features), self.weights[:, :-1])
+            crops = self.appearance.window.cut(pyramid, batch[:, [2, 1, 0, 3]] if mirror else batch)
+            units = affine(self.appearance.describe(crops, batch), self.projection)
+            units = np.maximum(units, 0) if self.kernel is None else self.kernel(units)
+            outputs[start : start + size] = affine(units, self.weights)
 
         parallel_map(judge_batch, range(0, len(frames), size), threads)
-        outputs += self.weights[:, -1]
-        return outputs[:, :-4], outputs[:, -4:]
+        if mirror:
+            outputs[:, -4] *= -1
+        return class_scores(outputs[:, :-4]), outputs[:, -4:]
+
+
+def class_scores(logits: Floats) -> Floats:
+    """The log odds of each class against all the others and the background."""
+    odds = np.exp(np.clip(logits, -30, 30))
+    return (logits - np.log1p(np.maximum(odds.sum(axis=1, keepdims=True) - odds, 0))) / LOGITS_A_MARGIN

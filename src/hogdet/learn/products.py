@@ -19,6 +19,11 @@ def products(samples: Floats, weights: Floats) -> Floats:
     return result
 
 
+def affine(samples: Floats, weights: Floats) -> Floats:
+    """`products` with weights whose last column holds the biases."""
+    return products(samples, weights[:, :-1]) + weights[:, -1]
+
+
 @kernel
 def _products(samples: Array, weights: Array, result: Array) -> None:
     (count, length), outputs = samples.shape, weights.shape[0]

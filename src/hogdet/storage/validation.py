@@ -49,11 +49,14 @@ def _check_verifier(verifier: Verifier, classes: int) -> None:
     appearance, kernel = verifier.appearance, verifier.kernel
     for descriptor, gain in zip(appearance.descriptors, appearance.gains, strict=True):
         _expect("gains", gain.shape == _grid_shape(appearance.window, descriptor)[2:])
-    landmarks, directions = kernel.landmarks.shape
-    check_settings(kernel, gamma=within(0.0, 1e30))
+    units, inputs = verifier.projection.shape
+    _expect("projection", inputs == appearance.length + 1)
+    if kernel is not None:
+        check_settings(kernel, gamma=within(0.0, 1e30))
+        _expect("kernel", kernel.landmarks.shape[1:] == (units,))
+        units = len(kernel.landmarks)
     check_settings(verifier, proposer_weight=within(0.0, 1e3))
-    _expect("kernel", kernel.centre.shape == (appearance.length,) and kernel.basis.shape == (directions, appearance.length))
-    _expect("verifier", verifier.weights.shape == (classes + 4, landmarks + 1))
+    _expect("verifier", verifier.weights.shape == (classes + 4, units + 1))
 
 
 def _grid_shape(window: Window, descriptor: Descriptor) -> tuple[int, int, int]:

@@ -26,7 +26,7 @@ def choose_appearance(job: Job, views: Views) -> Appearance:
     window = _window(job)
     some = views[job.random.permutation(len(views))[:CROPS_TO_FIT]]
     crops = cut_all(job.scenes, "Learning sparse codes", some, window)
-    codes = HSC(T("atoms", 32), T("patch", 5), T("hcell", CELL), rectification=T("rect", "signed"), step=T("step", 2), power=T("hpow", 0.5), epsilon=T("heps", 1.0))
+    codes = HSC(T("atoms", 32), T("patch", 5), T("hcell", CELL), rectification=T("rect", "signed"), step=T("step", 1), power=T("hpow", 0.25), epsilon=T("heps", 1.0))
     descriptors: tuple[Descriptor, ...] = (FHOG(T("fcell", CELL), colour=True), codes.fit_planes(crops, int(job.random.integers(2**31))))
     hog, sparse = (each.grids(crops).var(axis=0).sum(axis=(0, 2)) + 1e-6 for each in descriptors)
     hog_gain = np.full(34, math.sqrt(1 / hog[:31].sum()))
@@ -34,10 +34,6 @@ def choose_appearance(job: Job, views: Views) -> Appearance:
     hog_gain[31] *= T("lum", 1.0)
     hog_gain[32:] *= T("chroma", 2.0)
     gains = hog_gain, np.full(len(sparse), math.sqrt(T("hshare", 1.0) / sparse.sum()))
-    if T("hshare", 1.0) == 0: descriptors, gains = descriptors[:1], gains[:1]
-    if T("fine", 0.2) and T("f4", 0.0):
-        extra = FHOG(T("f4cell", 4)); v = extra.grids(crops).var(axis=0).sum()
-        descriptors += (extra,); gains += (np.full(31, math.sqrt(T("f4", 0.0) / v)),)
     return Appearance(window, descriptors, tuple(gain.astype(np.float32) for gain in gains))
 
 
@@ -45,7 +41,7 @@ def _window(job: Job) -> Window:
     """One window for all templates, of their mean shape."""
     aspect = math.exp(np.mean([math.log(shape.window.aspect) for shape in job.plan.shapes]))
     size = T("vcells", 6.0) * np.array([aspect**0.5, aspect**-0.5])
-    cells = np.maximum(np.round(size + (0 if job.scenes.dataset.crops else T("vctx", 1.8))), 3)
+    cells = np.maximum(np.round(size + (0 if job.scenes.dataset.crops else T("vctx", 1.3))), 3)
     if job.scenes.dataset.crops:
         size = cells + 0.25
     return Window(tuple((cells * CELL).astype(int).tolist()), tuple((size * CELL).tolist()))

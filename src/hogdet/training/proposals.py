@@ -29,8 +29,9 @@ def held_out_proposals(job: Job, proposer: Proposer) -> Proposals:
     # However rare the images with objects are, some are kept.
     order = job.random.permutation(len(scenes.images))
     images = np.union1d(order[:most], order[scenes.has_objects[order]][: most // 3])
+    lowest = T("lowest", -1.25) if job.has_verifier else -1.0
     scanners = [
-        _with_templates(scanner, size_range=[job.scan_range(shape) for shape in job.plan.shapes])
+        _with_templates(scanner, size_range=[job.scan_range(shape) for shape in job.plan.shapes], floor=[lowest] * len(job.plan.shapes))
         for scanner in proposer.held_out
     ]
 
@@ -55,8 +56,8 @@ def raise_floors(job: Job, scanner: Scanner, proposals: Proposals) -> tuple[Scan
         hits = geometry.iou(image.boxes[~image.ignore], each.boxes) >= 0.5
         best += np.where(hits, each.scores, -np.inf).max(axis=1, initial=-np.inf).tolist()
     megapixels = scenes.sizes[proposals.images].prod(axis=1).sum() / 1e6
-    affordable = int(T("ppm", 120) * megapixels + 3 * len(best))
-    floor = scanner.templates[0].floor
+    affordable = int(T("ppm", 80) * megapixels + 3 * len(best))
+    floor = T("lowest", -1.25)
     if len(found.scores) > affordable and np.isfinite(best).any():
         needed = np.quantile(np.array(best)[np.isfinite(best)], 0.01)
         floor = max(floor, float(min(needed, np.sort(found.scores)[-affordable])))

@@ -54,8 +54,11 @@ def train_proposer(job: Job) -> Proposer:
         fitted = fit_all()
         scores = list(map(held_out_scores, pools, fitted))
 
-    refiners = parallel_map(lambda pair: _refiner(job, *pair), zip(pools, positives, strict=True), threads)
-    *held_out, scanner = (_scanner(job, fits, refiners) for fits in zip(*fitted, strict=True))
+    refiners = [_refiners(job, *pair) for pair in zip(pools, positives, strict=True)]
+    *held_out, scanner = (
+        _scanner(job, [each[fold] for each in fitted], [each[fold] for each in refiners])
+        for fold in range(job.folds.count + 1)
+    )
     return Proposer(
         scanner,
         held_out,
@@ -117,6 +120,9 @@ def _mine(job: Job, pools: list[Pool], fits: list[LinearFit]) -> None:
     if rounds is None:
         rounds = 2 if count < T("two", 30) else 1
     order = np.concatenate([np.zeros(0, int), *(job.random.permutation(count) for _ in range(rounds))])
+    # Other objects in a window crop are unlabelled, so only the backgrounds are mined.
+    benchmark = job.crops_are_windows and not scenes.has_objects.all()
+    order = order[~scenes.has_objects[order]] if benchmark else order
     peaks = job.recipe.fusion == "greedy"
     space = min(pool.room for pool in pools)
     done = 0
@@ -126,6 +132,7 @@ def _mine(job: Job, pools: list[Pool], fits: list[LinearFit]) -> None:
         # A batch may bring a quarter of the pool at the most, which bounds the memory in flight.
         most = max(1, min(space // 4, (T("mine", 2.0) * max(pools[0].positives, 300)) if peaks else space) // len(batch))
         scanner = _scanner(job, fits, [None] * len(fits), scanning=True)
+        scanner = scanner.as_in_benchmark() if benchmark else scanner
         mine = partial(find_mistakes, scenes, scanner=scanner, most=int(most), peaks=peaks, shared=job.recipe.verify)
         mistakes = scenes.map("Mining hard negatives", mine, batch, done, len(order))
         for pool, fit, found in zip(pools, fits, zip(*mistakes, strict=True), strict=True):
@@ -139,12 +146,15 @@ def _mine(job: Job, pools: list[Pool], fits: list[LinearFit]) -> None:
             fits = parallel_map(partial(Pool.fit, rough=True), pools, scenes.threads)
 
 
-def _refiner(job: Job, pool: Pool, positives: Views) -> Floats | None:
+def _refiners(job: Job, pool: Pool, positives: Views) -> list[Floats | None]:
+    """Learn to undo the jitter, and to tell each object's own shape from the window's."""
     if not job.recipe.refine:
-        return None
-    rows = slice(0, len(positives), len(positives) // 2500 + 1)
+        return [None] * (job.folds.count + 1)
+    # An odd step takes mirrored and plain copies alike.
+    rows = slice(0, len(positives), len(positives) // 5000 * 2 + 1)
     offsets = geometry.offsets(positives.frame[rows], positives.truth[rows])
-    return fit_ridge(pool.features[rows], offsets, T("ridge", 1.0))
+    folds = pool.folds[rows], job.folds.count
+    return list(fit_ridge(pool.features[rows], offsets, T("ridge", 3.0), *folds, job.scenes.threads))
 
 
 def _scanner(

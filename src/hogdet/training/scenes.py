@@ -62,10 +62,7 @@ class Scenes:
         """Which boxes are surely background, or at least not objects of the given class."""
         image = self.images[index]
         counted = image.ignore | (of_class is None or image.class_id == of_class)
-        clear = np.ones(len(boxes), bool)
-        for start in range(0, len(boxes), 1024):
-            part = slice(start, start + 1024)
-            nearest = geometry.iou(boxes[part], image.boxes[counted]).max(axis=1, initial=0)
-            excused = geometry.covered(boxes[part], image.boxes[image.ignore]).max(axis=1, initial=0)
-            clear[part] = (nearest < overlap) & (excused < 0.5)
+        clear = geometry.nearest(boxes, image.boxes[counted])[1] < overlap
+        if image.ignore.any():
+            clear &= geometry.covered(boxes, image.boxes[image.ignore]).max(axis=1) < 0.5
         return clear

@@ -1,5 +1,6 @@
 """Whether mirrored and turned copies of the labelled objects are fair examples."""
 
+import dataclasses
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,12 +24,13 @@ class Symmetry:
     rotation: float = 0.0
     """Degrees either way."""
 
-    def poses(self, objects: Views, copy: Ints, random: np.random.Generator) -> Views:
-        """Pose the numbered copies of objects. Copy 0 is as labelled."""
-        angle = np.radians(random.uniform(-1, 1, len(objects)) * self.rotation) * (copy > 0)
+    def poses(self, views: Views, copy: Ints, random: np.random.Generator, *, keep_shape: bool = False) -> Views:
+        """Pose the numbered copies of views. Copy 0 is as labelled."""
+        angle = np.radians(random.uniform(-1, 1, len(views)) * self.rotation) * (copy > 0)
         if self.quarter_turns:
-            angle += random.integers(4, size=len(objects)) * np.pi / 2 * (copy > 0)
-        return objects.turn(angle).mirror((copy % 2 == 1) & self.mirror)
+            angle += random.integers(4, size=len(views)) * np.pi / 2 * (copy > 0)
+        turned = dataclasses.replace(views, angle=angle) if keep_shape else views.turn(angle)
+        return turned.mirror((copy % 2 == 1) & self.mirror)
 
 
 def find_symmetry(scenes: Scenes, recipe: Recipe, random: np.random.Generator) -> Symmetry:

@@ -1,25 +1,23 @@
 """Train the verifier on the templates' held-out proposals."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from hogdet import boxes as geometry
 from hogdet.arrays import Flags, Floats, Ints, Planes
 from hogdet.detection.model import Scanner
-from hogdet.detection.search import Candidates, framed, verified
-from hogdet.detection.verifier import Appearance, Verifier
+from hogdet.detection.search import Candidates, refined, verified
+from hogdet.detection.verifier import Appearance, Verifier, class_scores
 from hogdet.learn.blocks import multiply
-from hogdet.learn.kernel import KernelMap, fit_kernel_map
-from hogdet.learn.ridge import fit_ridge
-from hogdet.learn.svm import fit_svm
-from hogdet.runtime.threads import parallel_map
+from hogdet.learn.products import products
+from hogdet.learn.subspace import principal_subspace
 from hogdet.training.appearance import choose_appearance
-from hogdet.training.examples import UNDECIDED, labelled_views, partly_grey, proposal_views, random_views
+from hogdet.training.examples import Examples, make_examples
+from hogdet.training.heads import fit_kernel_svm, fit_networks
 from hogdet.training.job import Job
-from hogdet.training.pool import probably_objects
 from hogdet.training.proposals import Proposals
-from hogdet.training.views import BACKGROUND, Views, each_batch
+from hogdet.training.views import Views, each_batch
 from hogdet.tune import T
 
 
@@ -32,115 +30,66 @@ class Verification(NamedTuple):
 
 
 def train_verifier(job: Job, scanner: Scanner, proposals: Proposals) -> Verification:
-    scenes, random, threads = job.scenes, job.random, job.scenes.threads
-    proposed, proposer_scores, overlaps = proposal_views(job, scanner, proposals)
-    objects, parts = labelled_views(job, T("vpos_max", 8000))
-    backgrounds = random_views(job, max(T("vrand", 200), len(objects) // 8))
-    wrong = np.flatnonzero(proposed.class_id == BACKGROUND)
-    wrong = wrong[np.argsort(-proposer_scores[wrong], kind="stable")]
-    hard = proposed[wrong[: int(T("vhard", 1.0) * len(objects))]]
-    hard = hard.mirror(np.full(len(hard), job.symmetry.mirror)).jitter(np.array(0.04), 0.05, random)
-    extras = partly_grey(job, Views.join(objects, backgrounds, parts, hard))
-    views = Views.join(proposed, extras)
+    examples = make_examples(job, scanner, proposals)
+    views = examples.views
+    appearance = choose_appearance(job, views[examples.hardest_first[:2000]])
+    centre, basis, projected = _project(job, appearance, examples)
+    head = (fit_kernel_svm if job.recipe.learner == "kernel" else fit_networks)(job, examples, projected)
 
-    appearance = choose_appearance(job, Views.join(objects, hard))
-    # Landmarks go where the border between object and background is.
-    count = int(np.clip(len(views) * T("lm_k", 0.4), 64, T("lm", 1500)))
-    hardest = wrong[: 2 * count]
-    others = len(proposed) + len(objects) + np.arange(len(backgrounds) + len(parts))
-    negatives = np.concatenate([random.permutation(hardest), random.permutation(others)])
-    positives = len(proposed) + random.permutation(len(objects))
-    share = T("lm_pos", 0.5)
-    def pick(n): return np.concatenate([positives[: int(n * share)], negatives[: n - int(n * share)]])
-    typical, landmarks = pick(2 * count), pick(count)
-    samples = np.empty((len(typical), appearance.length), np.float32)
-    _describe(job, "Choosing landmarks", appearance, views[typical], samples.__setitem__)
-    kernel = fit_kernel_map(samples, np.arange(len(samples)), np.flatnonzero(np.isin(typical, landmarks)), min(T("dims", 192), count), job.recipe.gamma, threads)
-    del samples
+    # The projection and the head's first layer are both linear, so they become one matrix.
+    first = head.first[:-1].T @ basis
+    projection = np.column_stack([first, head.first[-1] - first @ centre])
+    verifier = Verifier(
+        appearance,
+        projection.astype(np.float16).astype(np.float32),  # Halves the model's file.
+        head.kernel,
+        np.ascontiguousarray(head.second.T, np.float32),
+        T("pw", 0.5) if job.recipe.verify else 0.0,
+        "none" if not job.recipe.verify or not T("look", 1) else "mirrored" if job.symmetry.mirror else "same",
+    )
 
-    whitening = kernel.whitening()
-    features = np.empty((len(views), len(whitening)), np.float32)
-    def store(rows, described): features[rows] = kernel(described)
-    _describe(job, "Describing proposals", appearance, views, store)
-    def whiten(start): features[start : start + 512] = features[start : start + 512] @ whitening
-    parallel_map(whiten, range(0, len(features), 512), threads)
-
-    folds = job.folds.of(views.image, views.pivot)
-    classes = views.class_id.copy()
-    weights, held_out = _fit_classes(job, features, classes, folds)
-    for _ in range(T("doubts", 1)):
-        best = held_out.max(axis=1)
-        doubted = probably_objects(best, best[classes >= 0]) & (classes == BACKGROUND) & scenes.has_objects[views.image]
-        doubted[others] = False
-        if T("v", 0): print("doubted", doubted.sum(), "of", (classes == BACKGROUND).sum(), "pos", (classes >= 0).sum(), "D", appearance.length, "m", len(whitening))
-        if doubted.sum() > 0.02 * len(scenes.objects.boxes) and not scenes.dataset.crops:
-            classes[doubted] = UNDECIDED
-            weights, held_out = _fit_classes(job, features, classes, folds)
-
-    near = np.concatenate([np.flatnonzero(overlaps >= T("regiou", 0.4)), positives])
-    regressor, offsets = _fit_offsets(job, features, views, near, folds, len(proposed))
-    outputs = np.vstack([weights, regressor])
-    verifier = Verifier(appearance, kernel, np.column_stack([outputs[:, :-1] @ whitening.T, outputs[:, -1]]).astype(np.float32), T("pw", 0.25))
-
-    frames = proposed.frame + np.tile(proposed.pivot, 2)
-    judged = verified(frames, proposer_scores, held_out[: len(proposed)], offsets, verifier.proposer_weight)
+    proposed = Candidates.join(proposals.found)
+    count, scores = len(proposed.scores), class_scores(head.held_out[:, :-4])
+    frames = views.frame[:count] + np.tile(views.pivot[:count], 2)
+    boxes = refined(frames, head.held_out[:count, -4:])
+    judged = verified(boxes, proposed.scores, scores[:count], verifier.proposer_weight)
     ends = np.cumsum([len(each.scores) for each in proposals.found])
-    sampled = len(proposed) + np.arange(len(objects) + len(backgrounds))
     return Verification(
         verifier,
-        [judged.select(rows) for rows in np.split(np.arange(len(proposed)), ends[:-1])],
-        held_out[sampled].max(axis=1),
-        views.class_id[sampled] >= 0,
+        [judged.select(rows) for rows in np.split(np.arange(count), ends[:-1])],
+        scores[examples.sampled].max(axis=1),
+        views.class_id[examples.sampled] >= 0,
     )
 
 
-def _describe(job, stage, appearance, views, use):
+def _project(job: Job, appearance: Appearance, examples: Examples) -> tuple[Floats, Floats, Floats]:
+    """Describe every example and keep only its main directions, which saves memory and time.
+
+    Returns the centre, the directions and the examples' coordinates.
+    """
+    views = examples.views
+    directions = int(np.clip(len(views) // T("dims_k", 8), 32, T("dims", 768)))
+    typical = examples.hardest_first[: T("typ", 4) * directions]
+    samples = np.empty((len(typical), appearance.length), np.float32)
+    _describe(job, "Finding the main directions", appearance, views[typical], samples.__setitem__)
+    centre = samples.mean(axis=0)
+    samples -= centre
+    basis = principal_subspace(samples, directions, job.scenes.threads)
+
+    projected = np.empty((len(views), len(basis)), np.float32)
+    projected[typical] = multiply(samples, basis.T, job.scenes.threads)
+    del samples
+    rest = np.setdiff1d(np.arange(len(views)), typical)
+
+    def project(rows: Ints, features: Floats) -> None:
+        projected[rest[rows]] = products(features - centre, basis) if T("own", 1) else (features - centre) @ basis.T
+
+    _describe(job, "Describing the examples", appearance, views[rest], project)
+    return centre, basis, projected
+
+
+def _describe(job: Job, stage: str, appearance: Appearance, views: Views, use: Callable[[Ints, Floats], None]) -> None:
     def describe(rows: Ints, crops: Planes) -> None:
         use(rows, appearance.describe(crops, views.frame[rows]))
 
     each_batch(job.scenes, stage, views, appearance.window, (0, 0), describe)
-
-
-def _fit_classes(job: Job, features: Floats, classes: Ints, folds: Ints) -> tuple[Floats, Floats]:
-    """One SVM for each class against the rest, and each sample's held-out scores."""
-    class_count, fold_count = len(job.scenes.dataset.class_names), job.folds.count
-    cost = T("vC", 4.0) * (classes != UNDECIDED)
-    weights = np.zeros((fold_count + 1, class_count, features.shape[1] + 1), np.float32)
-    weights[..., -1] = -10
-    alphas = {}
-
-    def fit(task):
-        fold, each = task
-        signs = np.where(classes == each, 1, -1)
-        costs = cost * (folds != fold) * np.where(signs > 0, T("vCpos", 1.0), 1)
-        if costs[signs > 0].any() and costs[signs < 0].any():
-            result = fit_svm(features, signs, costs, alpha=alphas.get(each), tolerance=T("vtol", 0.3))
-            weights[fold, each] = np.append(result.weights, result.bias)
-            if fold == fold_count:
-                alphas[each] = result.alpha
-        elif fold < fold_count:
-            weights[fold, each] = weights[fold_count, each] if fold_count == 1 or costs[signs > 0].any() else weights[fold, each]
-
-    for stage, chosen in (("Fitting the verifier", [fold_count]), ("Checking the verifier", range(fold_count))):
-        tasks = [(fold, each) for fold in chosen for each in range(class_count)]
-        job.scenes.map(stage, lambda i: fit(tasks[i]), range(len(tasks)))
-    return weights[-1], _held_out(job, features, weights[:-1], folds)
-
-
-def _held_out(job, features, weights, folds):
-    flat = weights.reshape(-1, weights.shape[2])
-    outputs = multiply(features, flat[:, :-1].T, job.scenes.threads) + flat[:, -1]
-    return outputs.reshape(len(features), *weights.shape[:2])[np.arange(len(features)), folds]
-
-
-def _fit_offsets(job, features, views, near, folds, count):
-    near = near[:: len(near) // 6000 + 1]
-    targets = geometry.offsets(views.frame[near], views.truth[near])
-
-    def fit(fold):
-        used = folds[near] != fold
-        used |= not used.any()
-        return fit_ridge(features[near[used]], targets[used], T("vridge", 0.3)) * job.recipe.refine
-
-    weights = np.array(parallel_map(fit, range(job.folds.count + 1), job.scenes.threads))
-    return weights[-1], _held_out(job, features[:count], weights[:-1], folds[:count])
