@@ -109,7 +109,7 @@ def load_svmlight(path: StrPath, like: Like) -> Detector:
     )
 
 
-def _model_like(like: Like, images: list[ImageSource] | None) -> Model:
+def _model_like(like: Like, images: Iterable[ImageSource] | None) -> Model:
     """A model with one template, whose weights only matter for their shape."""
     if isinstance(like, Detector):
         if len(like.model.scanner.templates) > 1 or len(like.class_names) > 1:

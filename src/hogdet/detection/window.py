@@ -80,4 +80,4 @@ def describe_windows(descriptor: Descriptor, crops: Planes) -> Floats:
     The crops have a border of one stride, so that the window's edge has real neighbours.
     """
     inner = descriptor.grids(crops)[:, 1:-1, :, 1:-1]
-    return inner.swapaxes(2, 3).reshape(len(crops), inner[:1].size)
+    return np.ascontiguousarray(inner.swapaxes(2, 3)).reshape(len(crops), inner[:1].size)

@@ -1,11 +1,13 @@
 """Hard-negative mining: scan the training images, and learn from the mistakes."""
 
 from collections.abc import Sequence
+from itertools import product
 
 import numpy as np
 
 from hogdet.arrays import Boxes, Floats
 from hogdet.detection.model import Scanner
+from hogdet.detection.pyramid import Pyramid
 from hogdet.detection.scan import scan_tile
 from hogdet.detection.tiles import plan_tiles
 from hogdet.training.scenes import Scenes
@@ -15,17 +17,19 @@ Mistakes = tuple[Floats, Boxes]
 
 
 def find_mistakes(
-    scenes: Scenes, index: int, scanner: Scanner, most: int, *, peaks: bool, shared: bool
+    scenes: Scenes, index: int, scanner: Scanner, most: int, *, peaks: bool, shared: bool, mirror: bool = False
 ) -> list[Mistakes]:
     """For each template, up to `most` background windows of one image that reach its floor.
 
     Unless templates are `shared` among classes, another class's object is background too.
+    An image with no boxes can also be scanned in a `mirror`.
     """
     pyramid = scenes.pyramid(index)
+    pyramids = [pyramid, Pyramid(pyramid.octave(0)[..., ::-1].copy())] if mirror else [pyramid]
     found: list[list[tuple[Floats, Boxes, Floats]]] = [[] for _ in scanner.templates]
     bars = np.full(len(found), -np.inf)  # What a window must beat to be among the worst so far.
-    for tile in plan_tiles(scanner, pyramid.width, pyramid.height):
-        for hits in scan_tile(scanner, pyramid, tile, peaks=peaks):
+    for side, tile in product(pyramids, plan_tiles(scanner, pyramid.width, pyramid.height)):
+        for hits in scan_tile(scanner, side, tile, peaks=peaks):
             chosen = np.flatnonzero(hits.scores > bars[hits.index])
             if len(chosen) and len(scenes.images[index].boxes):
                 of_class = None if shared else hits.template.class_id

@@ -133,7 +133,7 @@ def _mine(job: Job, pools: list[Pool], fits: list[LinearFit]) -> None:
         most = max(1, min(space // 4, (T("mine", 2.0) * max(pools[0].positives, 300)) if peaks else space) // len(batch))
         scanner = _scanner(job, fits, [None] * len(fits), scanning=True)
         scanner = scanner.as_in_benchmark() if benchmark else scanner
-        mine = partial(find_mistakes, scenes, scanner=scanner, most=int(most), peaks=peaks, shared=job.recipe.verify)
+        mine = partial(find_mistakes, scenes, scanner=scanner, most=int(most), peaks=peaks, shared=job.recipe.verify, mirror=benchmark and job.symmetry.mirror)
         mistakes = scenes.map("Mining hard negatives", mine, batch, done, len(order))
         for pool, fit, found in zip(pools, fits, zip(*mistakes, strict=True), strict=True):
             pool.make_room(sum(len(boxes) for _, boxes in found), fit)
