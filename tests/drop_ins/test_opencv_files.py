@@ -7,7 +7,9 @@ import skimage
 
 import hogdet
 import hogdet.opencv as ours
+from hogdet.boxes import centres, sizes
 from hogdet.cli import main
+from hogdet.datasets import read_dataset
 from hogdet.storage.opencv_models import export_opencv
 
 SUFFIXES = ".xml", ".yml", ".json"
@@ -143,4 +145,8 @@ def test_the_meter_tutorials_svm(shared_data):
     )
     assert (len(positives), len(negatives)) == (10, 16)
     assert positives.min() > 0.5 > negatives.max()
-    assert detector.evaluate(meters / "test.json").recall >= 0.8
+    # The crops were framed more loosely than the labels, so compare centres.
+    for image in read_dataset(meters / "test.json", split="test").images:
+        found = centres(detector.detect(image.source).xyxy[: len(image.boxes)])
+        gaps = np.abs(centres(image.boxes)[:, None] - found).max(axis=2).min(axis=1)
+        assert (gaps < 0.15 * sizes(image.boxes)[:, 0]).all()

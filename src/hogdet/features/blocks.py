@@ -11,16 +11,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hogdet.arrays import Floats, Ints
+from hogdet.features.exact import exact_votes
 from hogdet.features.gradients import (
     MARGIN,
     Gradient,
-    lanes_from,
-    gradients_at,
-    mask_reach,
     Region,
+    gradients_at,
+    lanes_from,
+    mask_reach,
     strongest,
 )
-from hogdet.features.exact import exact_votes
 from hogdet.features.norms import Norm, normalise
 from hogdet.features.pooling import Layout, Pooling, pool_across, pool_down
 from hogdet.features.resample import widened
@@ -114,7 +114,8 @@ def _describe(
     tile = -(-max(TILE_WIDTH, 4 * wide) // (across * LANES)) * LANES  # In blocks.
     pitch = -(-(tile * across + wide) // LANES) * LANES + LANES
     exact = method.voting.sharing == "exact"
-    doubles = pixel_type == "d" or (exact and method.root and pixel_type != "f")
+    pixels = np.dtype("d" if exact and method.root and pixel_type != "f" else pixel_type)
+    level_type = "d" if pixels == np.float64 else "f"
     slopes = scratch(np.float32, down, 3, LANES)
     pairs, weights = scratch(np.int32, down, 2, LANES), scratch(np.float32, down, 2, LANES)
 
@@ -137,9 +138,7 @@ def _describe(
             later_wins = lanes_from(later_wins_from - region.left - x)
             for row in loop(down):
                 if exact:
-                    store_votes(
-                        row, exact_votes(partial(gradients, row, x), bins, pixel_type == "f")
-                    )
+                    store_votes(row, exact_votes(partial(gradients, row, x), bins, pixels))
                 else:
                     gradient, square = strongest(gradients(row, x, 0, LANES), later_wins)
                     slopes[row, 0, 0], slopes[row, 1, 0] = gradient
@@ -179,9 +178,7 @@ def _describe(
                     normalise(blocks, depth, method.norm, grid.at(finished), first + column)
 
     with (
-        zeros(
-            "f8" if doubles else "f4", 2, down + 2 * reach, channels, pitch + 2 * MARGIN
-        ) as levels,
+        zeros(level_type, 2, down + 2 * reach, channels, pitch + 2 * MARGIN) as levels,
         zeros(np.float32, layout.strips, layout.bands, bins, pitch) as sums,
         zeros(np.float32, depth, LANES) as blocks,
     ):

@@ -7,12 +7,13 @@ few doubtful pixels are done again with the C library's `hypot` and `atan2`.
 
 import math
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from hogdet.features.gradients import Gradient, strongest
 from hogdet.features.voting import Vote, angle_of, slope_of
-from hogdet.runtime.vectors import LANES, Value, loop, maximum, scratch, when, where
+from hogdet.runtime.vectors import LANES, Value, constant, loop, maximum, scratch, when, where
 from hogdet.runtime.vectors.system import math_call
 
 ANGLE_DOUBT = 0.012  # Degrees: a little more than the polynomial's error.
@@ -20,25 +21,34 @@ LENGTH_DOUBT = 1e-6
 
 
 def exact_votes(
-    gradients_at: Callable[[Value | int, int], list[Gradient]], bins: int, single: bool
+    gradients_at: Callable[[Value | int, int], list[Gradient]], bins: int, pixels: np.dtype[Any]
 ) -> tuple[Vote, Vote]:
-    """`gradients_at(first lane, lanes)` gives each channel's. `single`: the image was float32."""
+    """`gradients_at(first lane, lanes)` gives each channel's, from levels of the type `pixels`."""
     gradients = [(gx.astype("f4"), gy.astype("f4")) for gx, gy in gradients_at(0, LANES)]
     (gx, gy), square = strongest(gradients)
     position = angle_of(slope_of((gx, gy), signed=False), bins, bins)
-    level = gy.equals(0)
-    doubtful = (abs(position - position.rint()) < ANGLE_DOUBT * bins / 180) & ~level
+    bin_ = position.astype(np.int32)
+    doubtful = abs(position - position.rint()) < ANGLE_DOUBT * bins / 180
+
+    # The commonest angles often lie on an edge, but need no arctangent.
+    known = {90: gx.equals(0)}
+    if pixels.kind == "u":
+        known |= {45: gx.equals(gy), 135: gx.equals(-gy)}
+    for degrees, found in (known | {0: gy.equals(0)}).items():
+        if degrees * bins % 180 == 0:
+            bin_ = where(found, _bin_of(constant(degrees, np.float64), bins), bin_)
+            doubtful &= ~found
     for other_x, other_y in gradients if len(gradients) > 1 else ():
         as_long = other_x * other_x + other_y * other_y > square * (1 - LENGTH_DOUBT)
         doubtful |= as_long & (abs(gx * other_y - gy * other_x) > LENGTH_DOUBT * abs(gx * gy))
 
     chosen, doubts = scratch(np.int32, LANES), scratch(np.int32, LANES)
-    chosen[0] = where(level, 0, position.astype(np.int32))
+    chosen[0] = bin_
     with when(doubtful.any()):
         doubts[0] = doubtful.astype(np.int32)
         for lane in loop(LANES):
             with when(doubts[lane] > 0):
-                chosen[lane] = _exact_bin(gradients_at(lane, 1), bins, single)
+                chosen[lane] = _exact_bin(gradients_at(lane, 1), bins, pixels == np.float32)
 
     bin_ = chosen.load(0)
     length = where(bin_ < bins, square.sqrt(), 0)
@@ -47,7 +57,6 @@ def exact_votes(
 
 
 def _exact_bin(gradients: list[Gradient], bins: int, single: bool) -> Value:
-    """Gives `bins` for an angle that rounds to 180° or lies past the last edge: it has no vote."""
     (gx, gy), *others = [(gx.astype("f8"), gy.astype("f8")) for gx, gy in gradients]
 
     def length(x: Value, y: Value) -> Value:
@@ -60,7 +69,11 @@ def _exact_bin(gradients: list[Gradient], bins: int, single: bool) -> Value:
             gx, gy = where(other > best, other_x, gx), where(other > best, other_y, gy)
             best = maximum(best, other)
     degrees = math_call("atan2", gy, gx) * (180 / math.pi)
-    degrees = where(degrees < 0, degrees + 180, where(degrees < 180, degrees, 0))
+    return _bin_of(where(degrees < 0, degrees + 180, where(degrees < 180, degrees, 0)), bins)
+
+
+def _bin_of(degrees: Value, bins: int) -> Value:
+    """The edges are float32. An angle past the last one gives `bins`, and has no vote."""
     nearest = (degrees * (bins / 180)).rint().astype(np.int32)
     edge = (nearest.astype("f4") * float(np.float32(180 / bins))).astype("f8")
     return nearest - (degrees < edge).astype(np.int32)

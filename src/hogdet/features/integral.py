@@ -29,9 +29,9 @@ from hogdet.runtime.vectors import (
     constant,
     kernel,
     loop,
+    maximum,
     minimum,
     when,
-    where,
 )
 from hogdet.runtime.vectors.system import zeros
 from hogdet.settings import check_settings
@@ -102,7 +102,7 @@ class IntegralHOG(OrientedDescriptor):
                 "give x0, y0, x1, y1 in pixels, with x0 <= x1 and y0 <= y1"
             )
         planes = to_planes(read_image(image))[None]
-        return self._describe(planes, np.rint(edges).astype(np.int64))[0].T
+        return np.asarray(self._describe(planes, np.rint(edges).astype(np.int64))[0].T)
 
     def transform(self, images: Iterable[ImageSource], *, threads: int | None = None) -> Floats:
         """One row for each image, whatever its size: the whole image is the box."""
@@ -144,7 +144,7 @@ class IntegralHOG(OrientedDescriptor):
 def _cut(box: Array, axis: int, index: Value | int, count: int, size: Value) -> Value:
     """The pixel edge nearest to `index / count` of the way along a box, within the image."""
     edge = box[axis] + ((box[axis + 2] - box[axis]) * index * 2 + count) // (2 * count)
-    return minimum(where(edge < 0, 0, edge), size)
+    return minimum(maximum(edge, 0), size)
 
 
 def _sort_edges(boxes: Array, rows: int, height: Value, starts: Array, order: Array) -> None:
@@ -210,7 +210,7 @@ def _integrate(
             for column in range(columns):
                 place, seen = column * slots + slot, corners[column + 1] - corners[column]
                 with when(cut > 0):
-                    cell = (seen - above.load(box, place, lanes=SLOTS)) * (1 / UNITS)
+                    cell = maximum(seen - above.load(box, place, lanes=SLOTS), 0) * (1 / UNITS)
                     histograms[box, (cut - 1) * columns * slots + place] = cell.astype(np.float32)
                 above[box, place] = seen
 

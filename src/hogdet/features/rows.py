@@ -6,7 +6,7 @@ import numpy as np
 
 from hogdet.arrays import Floats
 from hogdet.features.blocks import Method
-from hogdet.features.gradients import MARGIN, gradients_at, mask_reach, Region, strongest
+from hogdet.features.gradients import MARGIN, Region, gradients_at, mask_reach, strongest
 from hogdet.features.voting import Vote, cast_votes, slope_of, strength_of
 from hogdet.runtime.vectors import Array, Value, constant, loop, when
 

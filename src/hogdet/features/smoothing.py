@@ -21,11 +21,11 @@ def smoothing_radius(sigma: float) -> int:
 def smooth(planes: NDArray[Any], sigma: float) -> Floats:
     """(images, channels, height, width), uint8 or float32, to float32 of the same shape."""
     radius = smoothing_radius(sigma)
-    taps = np.exp(-0.5 * (np.arange(-radius, radius + 1) / sigma) ** 2)
+    bell = np.exp(-0.5 * (np.arange(-radius, radius + 1) / sigma) ** 2)
     source = widened(planes, LANES)
     result = np.empty(source.shape, np.float32)
     rows = np.zeros((ROWS_AT_ONCE, source.shape[3] + 2 * radius), np.float32)
-    taps = tuple((taps / taps.sum()).tolist())
+    taps = tuple((bell / bell.sum()).tolist())
     _smooth(source, planes.shape[3], rows, result, taps=taps, pixel_type=planes.dtype.char)
     return result[..., : planes.shape[3]]
 

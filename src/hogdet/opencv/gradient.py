@@ -7,19 +7,20 @@ from hogdet.features.blocks import Method
 from hogdet.features.gradients import lanes_from
 from hogdet.features.resample import widened
 from hogdet.features.rows import level_ring, voting_rows
-from hogdet.opencv.windows import Padded
+from hogdet.opencv.padding import Padded
 from hogdet.runtime.vectors import LANES, Array, Value, join, kernel, loop, where
 
 
 def pixel_votes(image: Padded, method: Method) -> tuple[Floats, Planes]:
     """Both are (height, width, 2), with the bin below the angle first."""
     channels, height, width = image.planes.shape
-    weights = np.empty((height, 2 * (width + LANES)), np.float32)
+    weights = np.empty((height * width + LANES) * 2, np.float32)  # A row's last vector may overrun.
     bins = np.empty(weights.shape, np.uint8)
     planes, ring = widened(image.planes, LANES), level_ring(method, channels, width)
     _vote(planes, width, image.later_wins_from, ring, weights, bins, method=method, count=channels)
     inside = slice(image.rim, height - image.rim), slice(image.rim, width - image.rim)
-    return weights.reshape(height, -1, 2)[inside], bins.reshape(height, -1, 2)[inside]
+    used, shape = slice(height * width * 2), (height, width, 2)
+    return weights[used].reshape(shape)[inside], bins[used].reshape(shape)[inside]
 
 
 @kernel
@@ -42,4 +43,4 @@ def _vote(
             numbers = even.bin(0, method.voting.bins), odd.bin(1, method.voting.bins)
             for target, (first, second) in ((weights, (even.weight, odd.weight)), (bins, numbers)):
                 both = join(where(even_below, first, second), where(even_below, second, first))
-                target[y, 2 * x] = both[by_turns].astype(target.dtype)
+                target[2 * (y * width + x)] = both[by_turns].astype(target.dtype)

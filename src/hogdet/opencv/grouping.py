@@ -3,9 +3,8 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike
 
-from hogdet.arrays import Flags, Floats, Ints
+from hogdet.arrays import Floats, Ints
 from hogdet.detection.meanshift import SCALE_BANDWIDTH, find_modes
 from hogdet.opencv.arguments import Pair, number_of, rows_of
 from hogdet.opencv.installed import raises_cv2_error
@@ -25,30 +24,25 @@ def groupRectangles(rectList: Any, groupThreshold: int, eps: float = 0.2) -> tup
         number_of("groupThreshold", groupThreshold),
     )
     ones = np.ones(len(rectangles))
-    means, _, counts = cluster(rectangles, ones, int(threshold), number_of("eps", eps), np.float32)
+    means, _, counts = cluster(rectangles, ones, int(threshold), number_of("eps", eps), single=True)
     return or_nothing(means, counts.astype(np.int32))
 
 
 def cluster(
-    rectangles: Ints,
-    weights: Floats,
-    threshold: int,
-    eps: float = 0.2,
-    mean_type: DTypeLike = float,
+    rectangles: Ints, weights: Floats, threshold: int, eps: float = 0.2, *, single: bool = False
 ) -> tuple[Ints, Floats, Ints]:
-    """Each surviving cluster's mean, best weight and count, in the order of their first members."""
+    """Each surviving cluster's mean, best weight and count, in the order of their first members.
+
+    `single`: average in float32, as `groupRectangles` does and `detectMultiScale` does not.
+    """
     if threshold <= 0 or not len(rectangles):
         return rectangles, weights, np.ones(len(rectangles), int)
-    firsts = _first_members(rectangles, np.argsort(rectangles[:, 0]), eps)
-    _, labels, counts = np.unique(firsts, return_inverse=True, return_counts=True)
-    sums = np.column_stack([np.bincount(labels, column) for column in rectangles.T])
-    best = np.full(len(counts), -np.inf)
-    np.maximum.at(best, labels, weights)
-    means = np.rint(sums.astype(mean_type) * (1 / counts.astype(mean_type))[:, None])
-    large = counts > threshold
-    means, best, counts = means[large].astype(np.int64), best[large], counts[large]
-    kept = np.ones(len(means), np.bool_)
-    _drop_enclosed(means, counts, eps, kept)
+    firsts = _first_members(rectangles, rectangles[:, 0].argsort(), eps)
+    means, best = np.zeros((len(firsts), 4), np.int64), weights.copy()
+    counts = np.bincount(firsts, minlength=len(firsts))
+    _average(rectangles, weights, firsts, counts, single, means, best)
+    kept = (counts > threshold).nonzero()[0]
+    kept = kept[: _drop_enclosed(means, counts, eps, kept, kept.copy())]
     return means[kept], best[kept], counts[kept]
 
 
@@ -83,14 +77,44 @@ def _first_members(rectangles: Ints, left_to_right: Ints, eps: float) -> Ints:
 
 
 @jit
-def _drop_enclosed(means: Ints, counts: Ints, eps: float, kept: Flags) -> None:
-    for outer, (x, y, width, height) in enumerate(means):
-        dx, dy = np.rint(width * eps), np.rint(height * eps)
-        for inner, (left, top, wide, tall) in enumerate(means):
+def _average(
+    rectangles: Ints,
+    weights: Floats,
+    firsts: Ints,
+    counts: Ints,
+    single: bool,
+    means: Ints,
+    best: Floats,
+) -> None:
+    for member in range(len(firsts) - 1, -1, -1):  # So a cluster's first member comes last.
+        first = firsts[member]
+        best[first] = max(best[first], weights[member])
+        for side in range(4):
+            means[first, side] += rectangles[member, side]
+            if member == first:
+                total, share = means[first, side], 1 / counts[first]
+                means[first, side] = np.rint(
+                    np.float32(total) * np.float32(share) if single else total * share
+                )
+
+
+@jit
+def _drop_enclosed(means: Ints, counts: Ints, eps: float, kept: Ints, clusters: Ints) -> int:
+    """Fill `kept` with the clusters that no stronger one encloses, and return their number."""
+    count = 0
+    for inner in clusters:
+        left, top, wide, tall = means[inner]
+        for outer in clusters:
             if inner != outer and (counts[outer] > max(3, counts[inner]) or counts[inner] < 3):
+                x, y, width, height = means[outer]
+                dx, dy = np.rint(width * eps), np.rint(height * eps)
                 across = left >= x - dx and left + wide <= x + width + dx
                 if across and top >= y - dy and top + tall <= y + height + dy:
-                    kept[inner] = False
+                    break
+        else:
+            kept[count] = inner
+            count += 1
+    return count
 
 
 def shift_to_modes(

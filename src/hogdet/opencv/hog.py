@@ -15,7 +15,8 @@ from hogdet.opencv.arguments import Pair, number_of, planes_of, rows_of, size_of
 from hogdet.opencv.gradient import pixel_votes
 from hogdet.opencv.grouping import cluster, or_nothing, shift_to_modes
 from hogdet.opencv.installed import getNumThreads, raises_cv2_error
-from hogdet.opencv.windows import Windows, pad
+from hogdet.opencv.padding import pad
+from hogdet.opencv.windows import Windows
 from hogdet.runtime.threads import parallel_map
 from hogdet.storage.opencv_hog import DEFAULT_SETTINGS, HogSettings, read_hog, write_hog
 
@@ -161,6 +162,7 @@ class HOGDescriptor:
         stride, padding = windows.spacing(winStride, padding, windows.settings.cellSize)
         if not state.template:
             return (), ()
+        scores: Floats
         if len(corners := rows_of("searchLocations", searchLocations, 2)):
             image = pad(planes, padding, padding)
             corners = corners[windows.fit(image, corners + padding)]
@@ -250,7 +252,7 @@ def _into(target: Any, values: Any) -> Any:
     ):
         target[...] = values
         return target
-    return values.copy()
+    return np.ascontiguousarray(values)
 
 
 def _bundled(name: str) -> Floats:

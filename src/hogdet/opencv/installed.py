@@ -41,7 +41,7 @@ def error_type() -> type[Exception]:
 
 @cache
 def _both() -> type[HogdetError]:
-    bases = dict.fromkeys([HogdetError, error_type()])
+    bases: dict[type, None] = dict.fromkeys([HogdetError, error_type()])
     return type("error", tuple(bases), {"__reduce__": lambda self: (_error, self.args)})
 
 

@@ -2,45 +2,18 @@
 
 import math
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
-from hogdet.arrays import Flags, Floats, Ints, Planes
+from hogdet.arrays import Flags, Floats, Ints
 from hogdet.detection.correlate import correlate
 from hogdet.errors import HogdetError
 from hogdet.features.blocks import block_grids
 from hogdet.opencv.arguments import Pair, size_of
+from hogdet.opencv.padding import Padded
 from hogdet.storage.opencv_hog import HogSettings
 
 WINDOWS_A_BATCH = 64
-MOST_PADDING = 4096
-
-
-class Padded(NamedTuple):
-    """An image, mirrored outwards."""
-
-    planes: Planes
-    rim: int
-    """Further pixels around the padding, which only its gradients see."""
-    size: Pair
-    """With the padding and without the rim."""
-
-    @property
-    def later_wins_from(self) -> int:
-        """OpenCV does four columns at a time, and breaks ties the other way in those left over."""
-        return self.rim + self.size[0] // 4 * 4
-
-
-def pad(planes: Planes, before: Pair, after: Pair) -> Padded:
-    size = planes.shape[2] + before[0] + after[0], planes.shape[1] + before[1] + after[1]
-    if before == after == (0, 0):
-        return Padded(planes, 0, size)
-    if not 0 <= min(*before, *after) <= max(*before, *after) <= MOST_PADDING:
-        raise HogdetError(f"padding must be from 0 to {MOST_PADDING}, not {max(before, after)}")
-    widths = (0, 0), (before[1] + 1, after[1] + 1), (before[0] + 1, after[0] + 1)
-    return Padded(np.pad(planes, widths, mode="reflect"), 1, size)
 
 
 class Windows:
@@ -125,12 +98,14 @@ class Windows:
                 f"at least {wide}x{tall}; resize or pad it"
             )
         if counts == (1, 1):
-            return self._grids(image, [[0, 0]], self._blocks)[0].transpose(2, 0, 1)
+            return self._grids(image, [[0, 0]], self._blocks).transpose(0, 3, 1, 2)
         values = np.empty((*counts, *self._shape), np.float32)
         for place, grid, chosen in self._lattices(image, stride):
             blocks = np.ascontiguousarray(grid.transpose(2, 0, 1))
-            windows = sliding_window_view(blocks, self._shape)[:, :, 0]
-            values[place] = windows.swapaxes(0, 1)[chosen]
+            # Overlapping views of the blocks, as (rows, columns) of windows.
+            shape = grid.shape[0] - self._shape[1] + 1, grid.shape[2] - self._shape[0] + 1
+            strides = blocks.strides[1::-1] + blocks.strides
+            values[place] = np.ndarray(shape + self._shape, np.float32, blocks, 0, strides)[chosen]
         return values
 
     def all_scores(self, image: Padded, stride: Pair, weights: Floats, bias: float) -> Floats:

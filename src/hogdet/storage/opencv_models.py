@@ -22,6 +22,11 @@ from hogdet.storage.validation import check_model
 MARGIN_CALIBRATION = Calibration((3.0,), (0.0,))
 """The files hold nothing to calibrate on: a score of 0 is even, and the margin 5% and 95%."""
 
+UNMINED_CALIBRATION = Calibration((3.0,), (-1.5,))
+"""An SVM that has only seen crops passes much background, so a hit must score 0.5."""
+
+LARGEST_SCALE = 64.0
+
 OPENCV_ALLOWS = {
     "convention": ("opencv",),
     "colour": ("rgb", "grey"),
@@ -60,22 +65,40 @@ def read_opencv_model(path: StrPath) -> Model:
             "setSVMDetector, and save that"
         )
     size = settings.winSize
-    window = Window(size, size, "letterbox" if bare_svm else "inside")
     length, (columns, rows) = math.prod(settings.shape), settings.shape[:2]
     weights = _swap_xy(detector[:length].reshape(settings.shape)).reshape(rows, columns, -1)
     bias = float(detector[length:].sum())
-    template = Template(window, np.ascontiguousarray(weights), bias, (size[1], 64.0 * size[1]))
+    window = (
+        Window(size, _extent(weights), "letterbox") if bare_svm else Window(size, size, "inside")
+    )
+    heights = window.object_size[1], LARGEST_SCALE * window.object_size[1]
+    template = Template(window, np.ascontiguousarray(weights), bias, heights)
     descriptor = settings.descriptor("grey" if bare_svm else "rgb")
     model = Model(
         ("object",),
         Scanner(descriptor, (template,), scales_per_octave=8.0),
         Fusion(),
-        MARGIN_CALIBRATION,
+        UNMINED_CALIBRATION if bare_svm else MARGIN_CALIBRATION,
         MARGIN_CALIBRATION,
         window_crops=True,
     )
     check_model(model)
     return model
+
+
+def _extent(weights: Floats) -> tuple[float, float]:
+    """The size of the object, since the grey of a letterbox gets no weight.
+
+    It is that of the even box with the same spread as the weights' energy.
+    """
+    energy = np.square(weights, dtype=float).sum(axis=2) + 1e-30
+
+    def side(profile: Floats, step: int, most: int) -> float:
+        offsets = (np.arange(len(profile)) - (len(profile) - 1) / 2) * step
+        return float(np.clip(np.sqrt(12 * np.average(offsets**2, weights=profile)), most / 4, most))
+
+    (across, down), (wide, tall) = DEFAULT_SETTINGS.blockStride, DEFAULT_SETTINGS.winSize
+    return side(energy.sum(axis=0), across, wide), side(energy.sum(axis=1), down, tall)
 
 
 def export_opencv(model: Model, path: StrPath) -> list[str]:
