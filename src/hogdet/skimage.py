@@ -18,6 +18,7 @@ from hogdet.runtime.jit import jit
 __all__ = ["hog"]
 
 NORMS = "L1", "L1-sqrt", "L2", "L2-Hys"
+LARGEST_VALUE = 1e15  # Sums of squares must fit in float32.
 
 
 class BadValue(HogdetError, ValueError):
@@ -60,6 +61,14 @@ def hog(
             "The input image is too small given the values of pixels_per_cell and cells_per_block. "
             f"It should have at least: {cell[0] * block[0]} rows and {cell[1] * block[1]} cols."
         )
+    if planes.dtype.kind == "f":
+        least, most = planes.min(), planes.max()
+        lowest = 0 if transform_sqrt else -LARGEST_VALUE
+        if not lowest <= least <= most <= LARGEST_VALUE:
+            raise BadValue(
+                f"the image's values run from {least:g} to {most:g}; "
+                f"they must be numbers from {lowest:g} to {LARGEST_VALUE:g}"
+            )
     result_type = np.float32 if planes.dtype == np.float32 else np.float64
 
     def blocks_of(cells: tuple[int, int], norm: str) -> Floats:

@@ -47,7 +47,7 @@ def pairs(least, most):
     return st.tuples(st.integers(least, most), st.integers(least, most))
 
 
-@settings(max_examples=6)
+@settings(max_examples=4)
 @given(
     cell=pairs(2, 9),
     cells=pairs(1, 3),

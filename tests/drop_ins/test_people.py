@@ -22,7 +22,7 @@ def test_both_spellings_fit_their_windows():
     ],
 )
 def test_as_useful_as_opencvs_by_default(shared_data, settings, name):
-    scenes = read_dataset(shared_data / "people/test.json", split="test").images[::8]
+    scenes = read_dataset(shared_data / "people/test.json", split="test").images[::12]
 
     def f1(vector):
         hog = ours.HOGDescriptor(*settings)

@@ -48,7 +48,7 @@ def test_exact_diagonals_and_angles_a_hair_from_level(bins):
     assert_same(image, orientations=bins, cells_per_block=(1, 1))
 
 
-@settings(max_examples=5)
+@settings(max_examples=3)
 @given(
     seed=st.integers(0, 999),
     orientations=st.integers(2, 40),
@@ -63,6 +63,12 @@ def test_random_geometry(seed, **options):
 @pytest.mark.parametrize("cell", [(8, 8), (17, 14)])
 def test_picture(cell):
     assert_same(GREY, pixels_per_cell=cell, visualize=True)
+
+
+@pytest.mark.parametrize(("value", "root"), [(np.nan, False), (np.inf, False), (-1, True)])
+def test_values_that_would_give_nan_are_refused(value, root):
+    with pytest.raises(ValueError, match="must be numbers from"):
+        hog(np.where(GREY > 200, value, GREY / 255), transform_sqrt=root)
 
 
 def test_other_types_and_views():

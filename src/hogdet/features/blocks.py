@@ -39,8 +39,6 @@ from hogdet.runtime.vectors.system import zeros
 
 TILE_WIDTH = 320  # Pixels. Narrower tiles repeat more work, where their blocks overlap.
 
-_FIRST_CORNER, _IMAGE_COLUMN = np.zeros((1, 3), np.int64), np.array([1, 0, 0], np.int64)
-
 
 class Method(NamedTuple):
     """All that is not geometry."""
@@ -72,7 +70,8 @@ def block_grids(
     (tall, wide), (down, across) = layout.block, layout.stride
     rows, columns = shape or ((height - tall) // down + 1, (width - wide) // across + 1)
     if corners is None:
-        corners = np.arange(count)[:, None] * _IMAGE_COLUMN if count > 1 else _FIRST_CORNER
+        corners = np.zeros((count, 3), np.int64)
+        corners[:, 0] = np.arange(count)
     depth = layout.cells * method.voting.bins
     grids = np.empty((len(corners), rows, depth, -(-columns // LANES) * LANES), np.float32)
     _describe(
@@ -89,6 +88,20 @@ def block_grids(
         pixel_type=planes.dtype.char,
     )
     return grids[..., :columns]
+
+
+class _ForEachRow:
+    """Three vectors for each row of a strip, on their way from one loop to the next."""
+
+    def __init__(self, rows: int) -> None:
+        self._store = scratch(np.float32, rows, 3, LANES)
+
+    def __setitem__(self, row: Value, vectors: tuple[Value, Value, Value]) -> None:
+        for part, vector in enumerate(vectors):
+            self._store[row, part, 0] = vector
+
+    def __getitem__(self, row: Value) -> list[Value]:
+        return [self._store.load(row, part, 0) for part in range(3)]
 
 
 @kernel
@@ -109,14 +122,14 @@ def _describe(
     pixel_type: str,
 ) -> None:
     wide, (down, across) = layout.block[1], layout.stride
-    bins, reach = method.voting.bins, mask_reach(method.mask)
+    voting, bins, reach = method.voting, method.voting.bins, mask_reach(method.mask)
     depth = layout.cells * bins
     tile = -(-max(TILE_WIDTH, 4 * wide) // (across * LANES)) * LANES  # In blocks.
     pitch = -(-(tile * across + wide) // LANES) * LANES + LANES
-    exact = method.voting.sharing == "exact"
+    exact = voting.sharing == "exact"
+    # Exact votes need scikit-image's precision: its square roots are float64 too.
     pixels = np.dtype("d" if exact and method.root and pixel_type != "f" else pixel_type)
     level_type = "d" if pixels == np.float64 else "f"
-    slopes = scratch(np.float32, down, 3, LANES)
     pairs, weights = scratch(np.int32, down, 2, LANES), scratch(np.float32, down, 2, LANES)
 
     def store_votes(row: Value, votes: tuple[Vote, Vote]) -> None:
@@ -136,23 +149,22 @@ def _describe(
 
         for x in loop(0, region.span, LANES):
             later_wins = lanes_from(later_wins_from - region.left - x)
+            # Three short loops, so that the processor can work on several rows at once.
+            longest, slopes = _ForEachRow(down), _ForEachRow(down)
             for row in loop(down):
                 if exact:
                     store_votes(row, exact_votes(partial(gradients, row, x), bins, pixels))
                 else:
-                    gradient, square = strongest(gradients(row, x, 0, LANES), later_wins)
-                    slopes[row, 0, 0], slopes[row, 1, 0] = gradient
-                    slopes[row, 2, 0] = square
+                    (gx, gy), square = strongest(gradients(row, x, 0, LANES), later_wins)
+                    longest[row] = gx, gy, square
                 region.read_vector(top + down + reach + row, x, coming.at(2 * reach + row))
-            # Short loops let the processor work on several rows at once.
             if not exact:
                 for row in loop(down):
-                    gx, gy, square = (slopes.load(row, part, 0) for part in range(3))
-                    slopes[row, 0, 0], slopes[row, 1, 0] = slope_of((gx, gy), method.voting.signed)
-                    slopes[row, 2, 0] = strength_of(square, method.voting)
+                    gx, gy, square = longest[row]
+                    slopes[row] = *slope_of((gx, gy), voting.signed), strength_of(square, voting)
                 for row in loop(down):
-                    axis, tangent, strength = (slopes.load(row, part, 0) for part in range(3))
-                    store_votes(row, cast_votes(Slope(axis, tangent), strength, method.voting))
+                    axis, tangent, strength = slopes[row]
+                    store_votes(row, cast_votes(Slope(axis, tangent), strength, voting))
             pool_down(read_vote, taps_down, sums, strip, x, layout, bins)
 
         for row in loop(down):

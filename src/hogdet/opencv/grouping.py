@@ -56,7 +56,7 @@ def _root(parents: Ints, index: int) -> int:
 
 @jit
 def _first_members(rectangles: Ints, left_to_right: Ints, eps: float) -> Ints:
-    """Link rectangles whose edges all nearly agree, and give each the first that it is linked to."""
+    """Link rectangles whose edges all nearly agree, and find the first of each one's cluster."""
     parents = left_to_right.copy()
     for index in range(len(parents)):
         parents[index] = index
