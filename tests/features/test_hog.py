@@ -77,6 +77,14 @@ def test_integral_grid_and_crops_are_boxes():
     assert_close(rows[1:], plain.integral(image[:9, :5], [[0, 0, 5, 9]], hog.get_params()))
 
 
+def test_tiny_images_read_only_their_own_pixels():
+    hog, surroundings = IntegralHOG(), picture(9, 9)
+    for height, width in np.ndindex(4, 4):
+        image = surroundings[3 : 4 + height, 3 : 4 + width]
+        expected = plain.integral(image, [[0, 0, width + 1, height + 1]], hog.get_params())
+        assert_close(hog.transform([image]), expected)
+
+
 def test_integral_is_exact_far_into_a_large_image():
     image = np.tile(picture(50, 50), (60, 60, 1))
     near, far = IntegralHOG().describe(image, [[5, 5, 14, 14], [2955, 2955, 2964, 2964]])

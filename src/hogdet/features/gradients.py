@@ -42,8 +42,11 @@ def mask_reach(mask: str) -> int:
 
 
 def mirrored(index: Value, size: Value) -> Value:
-    """Reflect about the first and last pixel, so that no gradient crosses the image's edge."""
-    return maximum(minimum(abs(index), 2 * (size - 1) - index), 0)
+    """Reflect about the first and last pixel, so that no gradient crosses the image's edge.
+
+    An index that one reflection does not bring inside becomes 0.
+    """
+    return maximum(minimum(abs(index), 2 * (size - 1) - abs(index)), 0)
 
 
 class Region(NamedTuple):

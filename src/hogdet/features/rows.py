@@ -15,7 +15,7 @@ VotesAt = Callable[[Value, Value | None], tuple[Vote, Vote]]
 
 
 def level_ring(method: Method, channels: int, width: int) -> Floats:
-    """Room for the rows that a mask sees."""
+    """Room for the rows of levels that a mask sees."""
     return np.zeros((2 * mask_reach(method.mask) + 1, channels, width + 3 * MARGIN), np.float32)
 
 
