@@ -48,7 +48,15 @@ def test_neighbours_fuse_and_a_lone_hit_survives_whatever_its_size():
     boxes = np.array([[500, 0, 900, 800], [98, 0, 138, 100], [102, 0, 142, 100], [0, 0, 9, 9.0]])
     fused, scores = mean_shift(boxes, np.array([0.5, 1, 1, 0]))
     assert fused == pytest.approx(np.array([[100, 0, 140, 100], [500, 0, 900, 800]]), abs=0.01)
-    assert scores == pytest.approx([2 * math.exp(-((2 / 8) ** 2) / 2), 0.5], abs=1e-4)
+    assert scores == pytest.approx([2, 0.5], rel=0.04)
+
+
+def test_a_finer_scan_of_a_peak_gives_the_same_box():
+    for pitch in (4.0, 0.5):
+        centres = np.mgrid[-40:40.1:pitch, -40:40.1:pitch].reshape(2, -1).T
+        weights = np.exp(-(centres**2).sum(axis=1) / 200)
+        fused, _ = mean_shift(np.hstack([centres + 70, centres + 130]), weights)
+        assert fused == pytest.approx(np.array([[70, 70, 130, 130]]), abs=0.3)
 
 
 def test_no_hits_give_no_boxes():

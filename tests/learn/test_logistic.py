@@ -22,7 +22,7 @@ def probability(fit, features):
 def test_each_step_is_the_textbook_one(problem, activation, standardise):
     features, signs = problem
     inputs = (features - features.mean(0)) / features.std(0) if standardise else features
-    inputs, weights = np.column_stack([inputs, np.ones(300)]), np.zeros(10)
+    inputs, weights = np.column_stack([inputs, np.full(300, 5 if standardise else 1)]), np.zeros(10)
 
     def output():
         z = inputs @ weights
@@ -39,6 +39,6 @@ def test_it_settles_where_scikit_learn_does_and_ignores_a_constant_feature(probl
     features, signs = problem
     peer = LogisticRegression(C=1e9, tol=1e-8, max_iter=1000).fit(features, signs)
     padded = np.column_stack([features, np.full(300, 0.3, np.float32)])
-    fit = fit_logistic(padded, signs, rate=1.0, iterations=10**7, settle=1e-9)
+    fit = fit_logistic(padded, signs, rate=0.2, iterations=10**7, settle=1e-9)
     assert probability(fit, padded) == pytest.approx(peer.predict_proba(features)[:, 1], abs=2e-3)
     assert fit.weights[-1] == 0

@@ -61,6 +61,14 @@ def test_a_warm_start_needs_one_pass_and_a_seed_repeats(problem):
     assert np.array_equal(fit_svm(*problem, 0.05).weights, fit_svm(*problem, 0.05).weights)
 
 
+def test_the_bias_stays_free_when_the_features_are_large(problem):
+    features, signs = problem
+    small, large = fit_svm(features, signs, 0.05), fit_svm(features * 1000, signs, 0.05e-6)
+    assert features * 1000 @ large.weights + large.bias == pytest.approx(
+        features @ small.weights + small.bias, abs=0.15
+    )
+
+
 def test_one_class_is_refused(problem):
     with pytest.raises(HogdetError, match="both signs"):
         fit_svm(problem[0], np.ones(600), 1.0)

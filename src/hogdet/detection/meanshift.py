@@ -27,17 +27,35 @@ def mean_shift(
     bandwidth: as shares of a box's width and height. The default is close to the usual 8 by 16
         pixels for a person in a 64x128 window.
     """
-    order = np.argsort(-weights, kind="stable")[: np.count_nonzero(weights > 0)]
-    if len(order) == 0:
+    boxes, weights = boxes[weights > 0], weights[weights > 0]
+    if len(boxes) == 0:
         return np.zeros((0, 4)), np.zeros(0)
-    sizes = geometry.sizes(boxes[order])
-    shapes = sizes / sizes[:, 1:]
-    points = np.column_stack([geometry.centres(boxes[order]), np.log(sizes[:, 1])])
-    across, down = np.median(shapes, axis=0) * bandwidth
-    modes, scores, starts = find_modes(points, weights[order], (across, down, SCALE_BANDWIDTH))
-    fused = geometry.around(modes[:, :2], shapes[starts] * np.exp(modes[:, 2:]))
+    sizes = geometry.sizes(boxes)
+    aspects = sizes[:, 0] / sizes[:, 1]
+    unit = float(np.median(aspects)) * bandwidth[0], bandwidth[1], SCALE_BANDWIDTH
+    hits = np.column_stack([geometry.centres(boxes), np.log(sizes[:, 1]), aspects])
+    hits, weights = _merge_close(hits, weights, unit)
+    modes, scores, starts = find_modes(hits[:, :3], weights, unit)
+    heights = np.exp(modes[:, 2:])
+    fused = geometry.around(modes[:, :2], np.hstack([hits[starts, 3:] * heights, heights]))
     best_first = np.argsort(-scores, kind="stable")
     return fused[best_first], scores[best_first]
+
+
+def _merge_close(
+    hits: Floats, weights: Floats, unit: tuple[float, float, float]
+) -> tuple[Floats, Floats]:
+    """One hit, heaviest first, for each cube a bandwidth wide. A step then costs the same
+    however finely the image was scanned.
+    """
+    bands = np.floor(hits[:, 2:3] / unit[2])
+    cubes = np.hstack([bands, np.floor(hits[:, :2] / unit[:2] / np.exp(bands * unit[2]))])
+    order = np.lexsort(cubes.T)
+    firsts = np.flatnonzero(np.diff(cubes[order], axis=0, prepend=np.nan).any(axis=1))
+    totals = np.add.reduceat(weights[order], firsts)
+    means = np.add.reduceat((hits * weights[:, None])[order], firsts) / totals[:, None]
+    heaviest = np.argsort(-totals, kind="stable")
+    return means[heaviest], totals[heaviest]
 
 
 def find_modes(
@@ -125,7 +143,7 @@ def _step(
                     (dx * table[i, 5]) ** 2 + (dy * table[i, 6]) ** 2 + (dz * table[i, 7]) ** 2
                 )
                 if squared < reach * reach:
-                    covered[i] |= squared < 0.5
+                    covered[i] |= squared < 2
                     height = math.exp(-squared / 2)
                     kx, ky, kz = height * table[i, 8], height * table[i, 9], height * table[i, 10]
                     shift_x, shift_y, shift_z = (

@@ -13,6 +13,8 @@ from hogdet.settings import check, one_of, within
 SLOPES = {"sigmoid": 1.0, "tanh": 2.0}
 """As a probability, tanh is (1 + tanh z) / 2, which is the sigmoid of 2z."""
 
+BIAS_FEATURE = 5.0  # Beside thousands of standardised features, a constant of 1 has no say.
+
 
 def fit_logistic(
     features: Floats,
@@ -45,13 +47,14 @@ def fit_logistic(
 
     # The weights kept here include the activation's slope, so a step carries that slope twice.
     step = rate * SLOPES[activation] ** 2
+    bias_step = step * BIAS_FEATURE**2 if standardise else step
     weights, bias, last_cost = np.zeros(length, np.float32), 0.0, np.inf
     for _ in range(iterations):
         cost, gradient, bias_gradient = _cost_and_gradient(features, targets, mean, weights, bias)
         if abs(last_cost - cost) < settle:
             break
         weights -= step * precision * gradient
-        bias, last_cost = bias - step * bias_gradient, cost
+        bias, last_cost = bias - bias_step * bias_gradient, cost
     return LinearFit(
         weights, bias - float(np.sum(weights * mean, dtype=np.float64)), np.zeros(count)
     )

@@ -20,6 +20,7 @@ from hogdet.runtime.jit import jit_sums
 Doubles = NDArray[np.float64]
 
 SAMPLES_FOR_CENTRE = 256  # Of each class. Any point near the middle will do.
+USUAL_RADIUS = 8.0  # Of normalised histograms. The bias's feature grows with any larger samples.
 SAFE_DISTANCE = 0.2  # A sample whose score clears the margin by this much is set aside.
 
 
@@ -56,7 +57,8 @@ def fit_svm(
     signs = np.where(np.asarray(signs) > 0, 1.0, -1.0)
     costs = np.broadcast_to(np.asarray(costs, np.float64), len(features))
     everyone = np.flatnonzero(costs > 0)
-    centre = _midpoint(features, signs, everyone)
+    centre, radius = _midpoint_and_radius(features, signs, everyone)
+    bias_rate = (bias_scale * max(1.0, radius / USUAL_RADIUS)) ** 2
     ceilings = np.where(costs > 0, np.inf, 0.0) if squared else costs.copy()
     softness = 0.5 / np.maximum(costs, 1e-300) if squared else np.zeros(len(costs))
     start = np.zeros(len(costs)) if alpha is None else np.asarray(alpha, np.float64)
@@ -73,24 +75,25 @@ def fit_svm(
         order = random.permutation(active)
         kept, error = _descend(
             features, signs, ceilings, softness, curvatures, centre,
-            float(bias_scale) ** 2, order, duals, weights,
+            bias_rate, order, duals, weights,
         )  # fmt: skip
         if len(active) == len(everyone) and error <= tolerance:
             break
         active = order[:kept] if error > 0.7 * tolerance else everyone
-    bias = bias_scale**2 * np.sum(duals * signs) - np.sum(weights * centre, dtype=np.float64)
+    bias = bias_rate * np.sum(duals * signs) - np.sum(weights * centre, dtype=np.float64)
     return LinearFit(weights, float(bias), duals)
 
 
-def _midpoint(features: Floats, signs: Doubles, rows: Ints) -> Floats:
-    means = []
+def _midpoint_and_radius(features: Floats, signs: Doubles, rows: Ints) -> tuple[Floats, float]:
+    """The point between the classes' means, and a sample's typical distance from it."""
+    samples = []
     for sign in (1, -1):
         members = rows[signs[rows] == sign]
         if len(members) == 0:
             raise HogdetError(f"an SVM needs samples of both signs, but none is {sign:+}")
-        means.append(features[members[:: len(members) // SAMPLES_FOR_CENTRE + 1]].mean(axis=0))
-    midpoint: Floats = (means[0] + means[1]) / 2
-    return midpoint
+        samples.append(features[members[:: len(members) // SAMPLES_FOR_CENTRE + 1]])
+    midpoint = (samples[0].mean(axis=0) + samples[1].mean(axis=0)) / 2
+    return midpoint, float(np.linalg.norm(samples[1][:16] - midpoint, axis=1).mean())
 
 
 @jit_sums
