@@ -143,7 +143,8 @@ def fuse(found: Candidates, fusion: Fusion, image_size: tuple[int, int]) -> Cand
         modes = []
         for kind in np.unique(found.kinds):
             hits = found.select(found.kinds == kind)
-            boxes, scores = mean_shift(hits.boxes, np.maximum(hits.scores + 1, 0))
+            # Hits start at the margin, -1. Without the power, the many weak ones drown the peaks.
+            boxes, scores = mean_shift(hits.boxes, np.maximum(hits.scores + 1, 0) ** 4)
             # A mode's mass is positive and long-tailed; its log is what a sigmoid can calibrate.
             modes.append(Candidates(boxes, np.log(scores + 1e-9), np.full(len(boxes), kind)))
         found = Candidates.join(modes)

@@ -68,7 +68,9 @@ def make_plan(posed: Views, recipe: Recipe, *, crops: bool, crops_are_windows: b
             window = _fitted_window(boxes, descriptor, cells, recipe.margin, crops)
         if min(descriptor.grid_shape(*window.size[::-1])) < 1:
             raise HogdetError(f"window {window.size} is too small for {descriptor}; enlarge it")
-        shapes.append(Shape(window, _size_range(boxes, window), classes))
+        least, greatest = _size_range(boxes, window)
+        # Window crops were all scaled to one size, so they do not say how large objects get.
+        shapes.append(Shape(window, (least, greatest * (4 if crops_are_windows else 1)), classes))
     return Plan(dataclasses.replace(descriptor), tuple(shapes))
 
 
