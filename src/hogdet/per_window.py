@@ -69,4 +69,6 @@ def _background_scores(model: Model, pyramid: Pyramid, floor: float) -> tuple[Fl
             sizes = geometry.sizes(hits.boxes) * window.object_size / window.size
             frames = geometry.around(geometry.centres(hits.boxes), sizes)
             scores.append(model.verifier.judge(pyramid, frames)[0].max(axis=1))
-    return np.sort(np.concatenate(scores))[-max(1000, int(MOST_KEPT * count)) :], count
+    # Windows that were dropped stand last, so that a model with no false positives has a curve.
+    kept = min(count, max(1000, int(MOST_KEPT * count)))
+    return np.sort(np.concatenate([np.full(kept, -np.inf), *scores]))[::-1][:kept], count

@@ -76,7 +76,9 @@ def scan_tile(scanner: Scanner, pyramid: Pyramid, tile: Tile, *, peaks: bool) ->
         scores = correlate(grid, template.weights, template.bias)
         rows = down.owned.start, min(down.owned.stop, scores.shape[0])
         columns = across.owned.start, min(across.owned.stop, scores.shape[1])
-        (wide, tall), (object_wide, object_tall) = template.window.size, template.window.object_size
+        wide, tall = template.window.size
+        # In 256ths of a pixel, sums are exact, and so a box is the same from any tile.
+        object_wide, object_tall = (round(side * 256) / 256 for side in template.window.object_size)
         table = np.empty((scores.size, 7))
         count = _collect(
             scores,

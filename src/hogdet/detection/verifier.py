@@ -25,7 +25,7 @@ class Appearance:
     window: Window
     descriptors: tuple[Descriptor, ...]
     gains: tuple[Floats, ...]
-    """For each descriptor, a factor for each of a grid point's values. They set its say."""
+    """For each descriptor, a factor for each of a grid point's last values. They set its say."""
 
     @property
     def length(self) -> int:
@@ -41,8 +41,8 @@ class Appearance:
         features = np.empty((len(crops), self.length), np.float32)
         start = 0
         for descriptor, gain, length in zip(self.descriptors, self.gains, self._lengths, strict=True):
-            grids = descriptor.grids(crops).swapaxes(2, 3)
-            np.multiply(grids, gain, out=features[:, start : start + length].reshape(grids.shape))
+            grids = descriptor.grids(crops)[:, :, -len(gain) :]
+            np.multiply(grids, gain[:, None], out=features[:, start : start + length].reshape(grids.shape))
             start += length
         features[:, -1] = 0.25 * np.log(np.divide(*geometry.sizes(frames).T))
         return features

@@ -15,6 +15,7 @@ from hogdet.runtime.vectors import (
     minimum,
     steps,
     when,
+    where,
 )
 
 WIDE = 2 * LANES  # Lanes of 16 bits.
@@ -97,8 +98,9 @@ def resample(
         width,
         np.empty(pitch, np.int32),
         np.zeros((2, 2 * pitch + TABLE), np.uint8),
-        np.empty((2, len(planes), pitch + TABLE), np.uint16),
+        np.empty((3, len(planes), pitch + TABLE), np.uint16),
         group=group,
+        channels=len(planes),
     )
     return result[..., :width]
 
@@ -127,30 +129,37 @@ def _plan_columns(
 
 
 def _stretch_row(
-    planes: Array, y: Value, starts: Array, tables: Array, row: Array, group: int
+    planes: Array, y: Value, starts: Array, tables: Array, row: Array, group: int, channels: int
 ) -> None:
     """Resample source row y along x, keeping 8 bits after the point."""
-    for channel in loop(planes.shape[0]):
-        source, target = planes.at(channel, y), row.at(channel)
-        # Two loops, because LLVM misses the look-up if groups are joined in registers.
-        # A look-up always fills 8 columns; the next group overwrites those it did not need.
-        for x in loop(0, starts.shape[0], WIDE):
-            for i in range(0, WIDE, group):
-                table = source.load(starts[x + i], lanes=TABLE)
-                target[x + i] = table[tables.load(0, 2 * (x + i), lanes=TABLE)].view(np.uint16)
-        for x in loop(0, starts.shape[0], WIDE):
-            pairs = target.load(x, lanes=WIDE)
-            weight = tables.load(1, 2 * x, lanes=2 * WIDE).view(np.uint16)
-            target[x] = (pairs << 8) + ((pairs >> 8) - (pairs & 255)) * weight
+    # Two loops, because LLVM misses the look-up if groups are joined in registers.
+    # A look-up always fills 8 columns; the next group overwrites those it did not need.
+    for x in loop(0, starts.shape[0], WIDE):
+        for i in range(0, WIDE, group):
+            start, places = starts[x + i], tables.load(0, 2 * (x + i), lanes=TABLE)
+            for channel in range(channels):
+                table = planes.load(channel, y, start, lanes=TABLE)
+                row[channel, x + i] = table[places].view(np.uint16)
+    for x in loop(0, starts.shape[0], WIDE):
+        weight = tables.load(1, 2 * x, lanes=2 * WIDE).view(np.uint16)
+        for channel in range(channels):
+            pairs = row.load(channel, x, lanes=WIDE)
+            # left * (256 - weight) + right * weight, as a pair is left + 256 * right.
+            row[channel, x] = pairs * (256 - weight) + (pairs >> 8) * (257 * weight)
 
 
-def _blend_rows(upper: Array, lower: Array, weight: Value, target: Array) -> None:
-    """The exact sum needs 24 bits, so high and low bytes are blended apart."""
+def _blend_rows(upper: Array, lower: Array, weight: Array, target: Array) -> None:
+    """`weight` holds the lower row's share, out of 65536, in each lane. Read from memory, it lets
+    LLVM multiply in one instruction. A difference that wraps around adds that share too much.
+    """
     for x in loop(0, target.shape[0], WIDE):
+        fraction = weight.load(0, lanes=WIDE)
         above, below = upper.load(x, lanes=WIDE), lower.load(x, lanes=WIDE)
-        high = (above >> 8) * (256 - weight) + (below >> 8) * weight
-        low = above * (256 - weight) + below * weight - (high << 8)
-        target[x] = ((high + (low >> 8) + 128) >> 8).astype(np.uint8)
+        change = ((below - above).astype(np.uint32) * fraction.astype(np.uint32) >> 16).astype(
+            np.uint16
+        )
+        excess = where(below < above, fraction, 0)
+        target[x] = ((above + change - excess + 128) >> 8).astype(np.uint8)
 
 
 @kernel
@@ -164,8 +173,9 @@ def _resample(
     rows: Array,
     *,
     group: int,
+    channels: int,
 ) -> None:
-    channels, source_height, source_width = planes.shape
+    source_height, source_width = planes.shape[1:]
     height = result.shape[2]
     for index in loop(boxes.shape[0]):
         box = boxes.at(index)
@@ -179,8 +189,14 @@ def _resample(
             for needed in loop(top, top + 2):
                 with when((needed < held.value) | (needed > held.value + 1)):
                     inside = minimum(needed, source_height - 1)
-                    _stretch_row(planes, inside, starts, tables, rows.at(needed & 1), group)
+                    _stretch_row(
+                        planes, inside, starts, tables, rows.at(needed & 1), group, channels
+                    )
             held.value = top
+            rows[2, 0, 0] = (weight.astype(np.uint16) << 8).spread(WIDE)
             for channel in loop(channels):
-                upper, lower = rows.at(top & 1, channel), rows.at(~top & 1, channel)
-                _blend_rows(upper, lower, weight.astype(np.uint16), result.at(index, channel, y))
+                upper, lower = (
+                    rows.at((top + (weight >> 8).astype(np.int64)) & 1, channel),
+                    rows.at(~top & 1, channel),
+                )
+                _blend_rows(upper, lower, rows.at(2, 0), result.at(index, channel, y))

@@ -21,19 +21,12 @@ class Calibration:
 
 
 def fit_calibration(
-    scores: Floats,
-    right: Flags,
-    class_id: Ints | None = None,
-    class_count: int = 1,
-    odds: float | None = None,
+    scores: Floats, right: Flags, weights: Floats, class_id: Ints | None = None, class_count: int = 1
 ) -> Calibration:
-    """Fit to scores and whether each was right. `odds` replaces the sample's own right to wrong."""
-    hits, misses = int(right.sum()), int((~right).sum())
+    """Fit to scores, whether each was right, and how much each counts."""
+    hits, misses = (np.count_nonzero(weights[each]) for each in (right, ~right))
     # Platt's soft targets keep the slope finite when the scores separate perfectly.
     targets = np.where(right, (hits + 1) / (hits + 2), 1 / (misses + 2))
-    weights = np.ones(len(scores))
-    if odds is not None and hits and misses:
-        weights[~right] = hits / misses / odds
     # With next to no evidence, fall back on the SVM's margin: -1 is unlikely and 1 is likely.
     shared = _newton(scores, targets, weights, np.array([3.0, 0.0]), 0.02)
     fits = [shared]

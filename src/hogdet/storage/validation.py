@@ -48,7 +48,7 @@ def _check_scanner(scanner: Scanner, classes: int) -> None:
 def _check_verifier(verifier: Verifier, classes: int) -> None:
     appearance, kernel = verifier.appearance, verifier.kernel
     for descriptor, gain in zip(appearance.descriptors, appearance.gains, strict=True):
-        _expect("gains", gain.shape == _grid_shape(appearance.window, descriptor)[2:])
+        _expect("gains", gain.ndim == 1 and 0 < len(gain) <= _grid_shape(appearance.window, descriptor)[2])
     units, inputs = verifier.projection.shape
     _expect("projection", inputs == appearance.length + 1)
     if kernel is not None:

@@ -27,20 +27,26 @@ def choose_appearance(job: Job, views: Views) -> Appearance:
     some = views[job.random.permutation(len(views))[:CROPS_TO_FIT]]
     crops = cut_all(job.scenes, "Learning sparse codes", some, window)
     codes = HSC(T("atoms", 32), T("patch", 5), T("hcell", CELL), rectification=T("rect", "signed"), step=T("step", 1), power=T("hpow", 0.25), epsilon=T("heps", 1.0))
-    descriptors: tuple[Descriptor, ...] = (FHOG(T("fcell", CELL), colour=True), codes.fit_planes(crops, int(job.random.integers(2**31))))
+    descriptors: tuple[Descriptor, ...] = (FHOG(T("fcell", 6), colour=True), codes.fit_planes(crops, int(job.random.integers(2**31))))
     hog, sparse = (each.grids(crops).var(axis=0).sum(axis=(0, 2)) + 1e-6 for each in descriptors)
     hog_gain = np.full(34, math.sqrt(1 / hog[:31].sum()))
     # Colour is scaled with the gradients, not by its own spread, which in a pale scene is noise.
     hog_gain[31] *= T("lum", 1.0)
-    hog_gain[32:] *= T("chroma", 2.0)
+    hog_gain[32:] *= T("chroma", 2.5)
     gains = hog_gain, np.full(len(sparse), math.sqrt(T("hshare", 1.0) / sparse.sum()))
+    if T("f4", 0.0):
+        keep = T("f4keep", 7)
+        extra = FHOG(4, colour=True); v = extra.grids(crops).var(axis=0).sum(axis=(0, 2))[-keep:]
+        g = np.full(keep, math.sqrt(T("f4", 0.0) / (v[:-3].sum() + 1e-6)))
+        g[-3:] = hog_gain[31:] * T("f4col", 0.7); hog_gain[31:] *= 0.3
+        descriptors += (extra,); gains += (g,)
     return Appearance(window, descriptors, tuple(gain.astype(np.float32) for gain in gains))
 
 
 def _window(job: Job) -> Window:
     """One window for all templates, of their mean shape."""
     aspect = math.exp(np.mean([math.log(shape.window.aspect) for shape in job.plan.shapes]))
-    size = T("vcells", 6.0) * np.array([aspect**0.5, aspect**-0.5])
+    size = T("vcells", 6.75) * np.array([aspect**0.5, aspect**-0.5])
     cells = np.maximum(np.round(size + (0 if job.scenes.dataset.crops else T("vctx", 1.3))), 3)
     if job.scenes.dataset.crops:
         size = cells + 0.25

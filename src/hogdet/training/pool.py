@@ -97,4 +97,4 @@ class Pool:
 
 def probably_objects(scores: Floats, object_scores: Floats) -> Flags:
     """Held-out scores as high as a labelled object's usually is. Real background seldom gets one."""
-    return scores > max(np.quantile(object_scores, T("doubt", 0.35)), 0.0)
+    return scores > max(np.quantile(object_scores, T("doubt", 0.25)), 0.0)

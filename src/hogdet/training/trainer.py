@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hogdet.arrays import Floats
+from hogdet.arrays import Flags, Floats
 from hogdet.datasets import Dataset
 from hogdet.detection.model import Model, Scanner
 from hogdet.detection.search import with_classes
@@ -32,13 +32,13 @@ def train_model(dataset: Dataset, recipe: Recipe, seed: int, threads: int, progr
             verifier, found = None, [with_classes(scanner, each) for each in proposals.found]
             samples = [proposer.sample_scores, proposer.sample_is_object]
         settled = finish(job, proposals.images, found)
-        crop_calibration = Calibration() if recipe.learner == "logistic" and verifier is None else fit_calibration(*samples, odds=CROP_ODDS)
+        keeps_own_output = recipe.learner == "logistic" and verifier is None
         return Model(
             class_names=dataset.class_names,
             scanner=scanner,
             fusion=settled.fusion,
             calibration=settled.calibration,
-            crop_calibration=crop_calibration,
+            crop_calibration=Calibration() if keeps_own_output else _crop_calibration(*samples),
             threshold=settled.threshold,
             verifier=verifier,
             crop_margin=recipe.crop_margin,
@@ -46,6 +46,11 @@ def train_model(dataset: Dataset, recipe: Recipe, seed: int, threads: int, progr
             average_gradient=_average_gradient(job),
             summary=_summary(job, scanner, settled),
         )
+
+
+def _crop_calibration(scores: Floats, is_object: Flags) -> Calibration:
+    background_weight = is_object.sum() / max((~is_object).sum(), 1) / CROP_ODDS
+    return fit_calibration(scores, is_object, np.where(is_object, 1, background_weight))
 
 
 def _average_gradient(job: Job) -> Floats:
@@ -77,6 +82,11 @@ def _summary(job: Job, scanner: Scanner, settled: Finish) -> str:
         + f", at confidence {settled.threshold:.2f} or more",
         f"Score ({job.folds.description}): AP50 {100 * evaluation.ap50:.1f}, F1 {100 * evaluation.f1:.1f}",
     ]
+    if settled.unlabelled:
+        lines.append(
+            f"{settled.unlabelled} confident detections match no label. They were taken for "
+            "unlabelled objects, not learned as background, but they lower this score."
+        )
     if evaluation.recall < 0.5:
         lines.append(
             f"WARNING: the model finds only {100 * evaluation.recall:.0f}% of its own objects. "
