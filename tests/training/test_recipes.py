@@ -1,0 +1,83 @@
+"""The published recipes, on the one trainer and scanner."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scenes import clutter, labelled_set, scene_with
+
+import hogdet
+from hogdet.boxes import iou
+from hogdet.training.recipe import read_recipe
+
+LENGTHS = {
+    "dalal-triggs": 3780,
+    "dalal-triggs-3x3": 6318,
+    "c-hog": 4725,
+    "integral": 72,
+    "hsc": 24576,
+    "letterbox-svm": 3780,
+    "logistic": 4000,
+}
+KITE = [16, 16, 48, 112]
+
+
+def small(name):
+    return replace(read_recipe(name), random_negatives=200, folds=2, scales_per_octave=4.0)
+
+
+def windows(seeds, boxes):
+    return [scene_with(boxes, size=(64, 128), seed=seed) for seed in seeds]
+
+
+@pytest.mark.parametrize(("name", "length"), LENGTHS.items())
+def test_a_recipe_learns_from_crops_and_survives_saving(name, length, tmp_path):
+    images = windows(range(20), [KITE]) + [clutter(np.random.default_rng(i)) for i in range(4)]
+    crops = hogdet.Dataset.from_arrays(images, [[(0, 0, 64, 128)]] * 20 + [[]] * 4)
+    crops = replace(crops, crops=True)
+    hogdet.train(crops, recipe=small(name)).save(tmp_path / "model")
+    detector = hogdet.load(tmp_path / "model")
+
+    assert detector.model.scanner.templates[0].weights.size == length
+    assert np.mean(detector.classify(windows(range(50, 60), [KITE])) > 0.5) >= 0.9
+    assert np.mean(detector.classify(windows(range(60, 70), [])) < 0.5) >= 0.9
+    assert detector.evaluate(crops).miss_rate_at(1e-2) <= 0.1
+    box = np.array([[100.0, 50, 140, 170]])
+    best = detector.detect(scene_with(box), min_confidence=0).xyxy[0]
+    assert (best[:2] + best[2:]) / 2 == pytest.approx([120, 110], abs=12)
+
+
+@pytest.mark.parametrize("name", LENGTHS)
+def test_a_recipe_learns_from_boxes(name):
+    detector = hogdet.train(labelled_set(4, heights=(70, 84)), recipe=small(name))
+    box = np.array([[100.0, 60, 164, 140]])
+    assert iou(detector.detect(scene_with(box), min_confidence=0).xyxy[:1], box) > 0.5
+
+
+def test_a_file_changes_a_few_values_of_its_base(tmp_path):
+    (tmp_path / "my.toml").write_text('base = "logistic"\nrate = 0.1\n[descriptor]\nbins = 8\n')
+    base = read_recipe("logistic")
+    changed = replace(base, rate=0.1, descriptor=replace(base.descriptor, bins=8))
+    assert read_recipe(tmp_path / "my.toml") == changed
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("mining_round = 2", "mining_rounds"),
+        ('base = "hsc"\n[descriptor]\npach = 7', "'patch'"),
+        ('base = "dalal"', "dalal-triggs"),
+    ],
+)
+def test_a_misspelling_is_answered_with_the_right_word(tmp_path, text, message):
+    (tmp_path / "my.toml").write_text(text)
+    with pytest.raises(hogdet.HogdetError, match=message):
+        read_recipe(tmp_path / "my.toml")
+
+
+def test_the_letterbox_recipe_finds_both_meters_in_one_scene(shared_data):
+    detector = hogdet.train(shared_data / "meters/train", recipe="letterbox-svm")
+    found = detector.detect(shared_data / "meters/scenes/scene_10.jpg").xyxy
+    meters = np.array([[1106.0, 287, 1371, 553], [0, 4, 274, 283]])
+    assert len(found) == 2
+    assert iou(meters, found).max(axis=1).min() > 0.5
