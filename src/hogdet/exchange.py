@@ -54,7 +54,7 @@ def crop_features(
 
     def describe(row: int) -> None:
         _, _, window = cut_crop(model, Pyramid(to_planes(read_image(sources[row]))))
-        features[row] = describe_windows(model.scanner.descriptor, window)
+        features[row] = describe_windows(model.scanner.descriptor, window[:1])
 
     parallel_map(describe, range(len(sources)), threads)
     return features

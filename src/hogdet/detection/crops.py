@@ -35,18 +35,19 @@ def score_crop(model: Model, pyramid: Pyramid) -> float:
     if model.verifier is not None:
         return float(model.verifier.judge(pyramid, frame)[0].max())
     features: Floats = describe_windows(model.scanner.descriptor, crop)
-    return float(products(features, template.weights.reshape(1, -1))[0, 0] + template.bias)
+    return float(products(features, template.weights.reshape(1, -1)).max() + template.bias)
 
 
 def cut_crop(model: Model, pyramid: Pyramid) -> tuple[Template, Boxes, Planes]:
-    """The template nearest to a crop's shape, its frame, and its window with a stride's border."""
+    """The template nearest to a crop's shape, and for each zoom its frame and its bordered window."""
     size = pyramid.width, pyramid.height
     template = min(model.scanner.templates, key=lambda each: abs(np.log(each.window.aspect * size[1] / size[0])))
     window = template.window
     box = object_in_crop(size, model.crop_margin, window.size if model.window_crops else None, window.object_size)
     # A crop that is the window is not stretched again.
     frame = box if model.window_crops and model.crop_margin is None and is_window(size, window.size) else window.frame(box)
+    frame = geometry.around(geometry.centres(frame).repeat(len(model.crop_zooms), 0), np.outer(model.crop_zooms, geometry.sizes(frame)))
     crop = window.cut(pyramid, frame, model.scanner.descriptor.stride)
     if window.framing == "letterbox":
-        window.grey_out(crop, frame, box)
+        window.grey_out(crop, frame, box.repeat(len(frame), 0))
     return template, frame, crop

@@ -85,6 +85,8 @@ class Model:
     verifier: Verifier | None = None
     crop_margin: tuple[float, float] | None = None
     """The share of a crop's width and height, on each side, that is not the object."""
+    crop_zooms: tuple[float, ...] = (1.0,)
+    """A crop scores as the best of its middles of these sizes, since it may be loosely framed."""
     window_crops: bool = False
     """A crop of the window's size is the window, margin and all, and not just the object."""
     average_gradient: Floats | None = None

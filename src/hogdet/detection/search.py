@@ -20,6 +20,7 @@ from hogdet.learn.calibration import Calibration
 from hogdet.runtime.threads import parallel_map
 
 PROPOSAL_OVERLAP = 0.6  # Proposals closer than this are one proposal.
+PROMISING = -0.3  # A box that the verifier scores higher gets a second look.
 LARGEST_REFINEMENT = 0.7  # In box sizes, or log size. A linear guess is no good further out.
 
 
@@ -100,7 +101,7 @@ def with_classes(scanner: Scanner, proposals: Candidates) -> Candidates:
 
 def thin(proposals: Candidates) -> Candidates:
     """Merge the proposals that neighbouring levels and templates make for one object."""
-    kept, boxes = suppress(*proposals, overlap=PROPOSAL_OVERLAP, cover=np.inf)
+    kept, boxes = suppress(*proposals, overlap=T("pov", 0.6), cover=np.inf)
     return proposals.select(kept)._replace(boxes=boxes)
 
 
@@ -119,7 +120,7 @@ def verify(
     frames = framed(scanner, proposals)
     scores, offsets = verifier.judge(pyramid, frames, threads)
     boxes = refined(frames, offsets)
-    again = np.flatnonzero(scores.max(axis=1) > T("again", -0.6))
+    again = np.flatnonzero(scores.max(axis=1) > PROMISING)
     if verifier.second_look != "none" and len(again):
         frames = framed(scanner, proposals._replace(boxes=boxes).select(again))
         mirror = verifier.second_look == "mirrored"

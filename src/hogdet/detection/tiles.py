@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from itertools import product
 from typing import NamedTuple
 
 from hogdet.detection.model import Scanner
@@ -42,14 +41,15 @@ def plan_tiles(
     depends on `threads`, changes no score.
     """
     tiles: list[Tile] = []
-    side = 0
+    side, axes = 0, {}
     for step, chosen in _levels(scanner, width, height, min_size, max_size):
-        # The first level is about a fifth of the work, so only many threads need it cut up.
-        side = side or min(LARGEST_TILE, max(512, int(math.sqrt(5 * width * height / threads) / step)))
-        stretch = scanner.templates[chosen[0]].window.stretch
-        columns = _spans(scanner, chosen, 0, width, step * stretch, side)
-        rows = _spans(scanner, chosen, 1, height, step, side)
-        tiles += [Tile(across, down, chosen) for down, across in product(rows, columns)]
+        # The first level is about a quarter of the work, so only many threads need it cut up.
+        side = side or min(LARGEST_TILE, max(512, int(math.sqrt(8 * width * height / threads) / step)))
+        if chosen not in axes:
+            axes[chosen] = _axis(scanner, chosen, 0), _axis(scanner, chosen, 1)
+        across, down = axes[chosen]
+        for row in down.spans(height, step, side):
+            tiles += [Tile(column, row, chosen) for column in across.spans(width, step, side)]
     return tiles
 
 
@@ -71,38 +71,49 @@ def _levels(
         first = max(least * min(half, math.sqrt(greatest / max(least, 1e-9))) / tall, 1 / MOST_ENLARGEMENT)
         ranges.append((first, min(greatest * half, fits) / tall))
 
-    step = min(first for first, _ in ranges)
-    while step <= max(last for _, last in ranges):
+    step, coarsest = min(first for first, _ in ranges), max(last for _, last in ranges)
+    while step <= coarsest:
         if chosen := [i for i, (first, last) in enumerate(ranges) if first / ratio < step <= last]:
             yield step, tuple(chosen)
         step *= ratio
 
 
-def _spans(
-    scanner: Scanner, chosen: tuple[int, ...], axis: int, size: int, step: float, side: int
-) -> list[Span]:
-    # With few binary digits in the step, every pixel's position is exact, in any tile.
-    step = round(step * 4096) / 4096
+class _Axis(NamedTuple):
+    """What cutting along x or y needs to know of a level's windows, in level pixels."""
+
+    stride: int
+    longest: int
+    padding: float
+    halo: int
+    """Grid positions that a tile shares with each neighbour."""
+    shifts: range
+    stretch: float
+
+    def spans(self, size: int, step: float, side: int) -> Iterator[Span]:
+        stride, longest, padding, halo, shifts, stretch = self
+        # With few binary digits in the step, every pixel's position is exact, in any tile.
+        step = round(step * stretch * 4096) / 4096
+        positions = max(0, round((size / step + 2 * padding - longest) / stride)) + 1
+        length = longest + (positions - 1) * stride
+        start = round((size - length * step) * 8) / 16
+        each = math.ceil(positions / math.ceil(positions * stride / max(side, 4 * longest)))
+        for first in range(0, positions, each):
+            low, high = max(0, first - halo), min(positions, first + each + halo)
+            # Shorter windows have a few more positions, which fall to the last tile.
+            owned = range(first - low, first + each - low if first + each < positions else length)
+            for shift in shifts:
+                yield Span(start + (low * stride + shift) * step, step, longest + (high - low - 1) * stride, owned)
+
+
+def _axis(scanner: Scanner, chosen: tuple[int, ...], axis: int) -> _Axis:
     stride = scanner.descriptor.stride[1 - axis]
     windows = [scanner.templates[index].window for index in chosen]
-    longest = max(window.size[axis] for window in windows)
-    padding = max(
-        (window.size[axis] - window.object_size[axis]) / 2 + scanner.overhang * window.object_size[axis]
-        for window in windows
+    inner = 0.5 - scanner.overhang  # From an object's centre to where the image may end.
+    return _Axis(
+        stride,
+        max(window.size[axis] for window in windows),
+        max(window.size[axis] / 2 - inner * window.object_size[axis] for window in windows),
+        math.ceil(scanner.descriptor.reach / stride) + 1,  # One more, to tell local maxima.
+        range(0, stride, math.ceil(stride / scanner.steps_per_stride)),
+        windows[0].stretch if axis == 0 else 1.0,
     )
-    positions = max(0, round((size / step + 2 * padding - longest) / stride)) + 1
-    length = longest + (positions - 1) * stride
-    start = round((size - length * step) * 8) / 16
-
-    parts = math.ceil(positions * stride / max(side, 4 * longest))
-    each = math.ceil(positions / parts)
-    halo = math.ceil(scanner.descriptor.reach / stride) + 1  # One more, to tell local maxima.
-    spans = []
-    for first in range(0, positions, each):
-        low, high = max(0, first - halo), min(positions, first + each + halo)
-        # Shorter windows have a few more positions, which fall to the last tile.
-        owned = range(first - low, first + each - low if first + each < positions else length)
-        for shift in range(scanner.steps_per_stride):
-            offset = low * stride + shift * stride // scanner.steps_per_stride
-            spans.append(Span(start + offset * step, step, longest + (high - low - 1) * stride, owned))
-    return spans

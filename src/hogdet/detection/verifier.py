@@ -1,6 +1,7 @@
 """The second stage: a closer look at each proposal, with richer features and a learner that is not linear."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -12,9 +13,11 @@ from hogdet.features.descriptor import Descriptor
 from hogdet.learn.kernel import GaussianKernel
 from hogdet.learn.products import affine
 from hogdet import boxes as geometry
+from hogdet.learn.quantised import QuantisedMap
+from hogdet.runtime.vectors import Array, kernel, loop
 from hogdet.runtime.threads import parallel_map
 
-LARGEST_BATCH = 48
+LARGEST_BATCH = 32
 LOGITS_A_MARGIN = 4  # Puts scores on the scale of an SVM's, where 1 is sure.
 
 
@@ -25,13 +28,13 @@ class Appearance:
     window: Window
     descriptors: tuple[Descriptor, ...]
     gains: tuple[Floats, ...]
-    """For each descriptor, a factor for each of a grid point's last values. They set its say."""
+    """For each descriptor, a factor for each of a grid point's values. They set its say."""
 
-    @property
+    @cached_property
     def length(self) -> int:
         return sum(self._lengths) + 1
 
-    @property
+    @cached_property
     def _lengths(self) -> list[int]:
         shapes = [each.grid_shape(*self.window.size[::-1]) for each in self.descriptors]
         return [rows * columns * len(gain) for (rows, columns), gain in zip(shapes, self.gains, strict=True)]
@@ -41,11 +44,21 @@ class Appearance:
         features = np.empty((len(crops), self.length), np.float32)
         start = 0
         for descriptor, gain, length in zip(self.descriptors, self.gains, self._lengths, strict=True):
-            grids = descriptor.grids(crops)[:, :, -len(gain) :]
-            np.multiply(grids, gain[:, None], out=features[:, start : start + length].reshape(grids.shape))
+            grids = descriptor.grids(crops)
+            _flatten(grids, gain, features[:, start : start + length], columns=grids.shape[3])
             start += length
         features[:, -1] = 0.25 * np.log(np.divide(*geometry.sizes(frames).T))
         return features
+
+
+@kernel
+def _flatten(grids: Array, gains: Array, features: Array, *, columns: int) -> None:
+    count, rows, depth, _ = grids.shape
+    for index in loop(count):
+        for row in loop(rows):
+            for value in loop(depth):
+                scaled = grids.load(index, row, value, 0, lanes=columns) * gains[value]
+                features[index, (row * depth + value) * columns] = scaled
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +76,10 @@ class Verifier:
     second_look: Literal["none", "same", "mirrored"] = "none"
     """How a promising box is judged once more, where the first look has moved it to."""
 
+    @cached_property
+    def _project(self) -> QuantisedMap:
+        return QuantisedMap(self.projection[:, :-1])
+
     def judge(self, pyramid: Pyramid, frames: Boxes, threads: int = 1, *, mirror: bool = False) -> tuple[Floats, Floats]:
         """Each frame's score for each class, and the offsets to its final box."""
         outputs = np.empty((len(frames), len(self.weights)))
@@ -71,7 +88,7 @@ class Verifier:
         def judge_batch(start: int) -> None:
             batch = frames[start : start + size]
             crops = self.appearance.window.cut(pyramid, batch[:, [2, 1, 0, 3]] if mirror else batch)
-            units = affine(self.appearance.describe(crops, batch), self.projection)
+            units = self._project(self.appearance.describe(crops, batch)) + self.projection[:, -1]
             units = np.maximum(units, 0) if self.kernel is None else self.kernel(units)
             outputs[start : start + size] = affine(units, self.weights)
 

@@ -40,7 +40,7 @@ class Network:
         self._second[0, :-1, : classes + 4] = 0.01 * random.standard_normal((hidden, classes + 4))
         # Fresh random numbers would cost more than the step. Slices of a stock of them serve.
         self._noise = T("noise", 0.03) * random.standard_normal(4 * BATCH * inputs, np.float32)
-        dropout = T("drop", 0.15)
+        dropout = T("drop", 0.1)
         self._kept = (random.random((8 * BATCH, hidden)) >= dropout) / np.float32(1 - dropout)
 
     @property

@@ -6,16 +6,14 @@ from one batch size to another. This kernel does none of that.
 
 import numpy as np
 
-from hogdet.arrays import Floats
-from hogdet.runtime.vectors import LANES, Array, Variable, constant, fma, kernel, loop, minimum
-
-SAMPLES_AT_ONCE, OUTPUTS_AT_ONCE = 3, 4  # Twelve sums and four inputs fill 16 registers.
+from hogdet.arrays import Floats, Ints
+from hogdet.runtime.vectors import LANES, Array, Value, Variable, constant, fma, kernel, loop, minimum
 
 
-def products(samples: Floats, weights: Floats) -> Floats:
-    """samples @ weights.T for float32 matrices."""
+def products(samples: Floats | Ints, weights: Floats | Ints) -> Floats:
+    """samples @ weights.T as float32, for two float32 or two int16 matrices."""
     result = np.empty((len(samples), len(weights)), np.float32)
-    _products(samples, weights, result)
+    _products(samples, weights, result, whole=samples.itemsize == 2)
     return result
 
 
@@ -24,25 +22,35 @@ def affine(samples: Floats, weights: Floats) -> Floats:
     return products(samples, weights[:, :-1]) + weights[:, -1]
 
 
+def _multiply_add(first: Value, second: Value, running: Value) -> Value:
+    if running.is_float:
+        return fma(first, second, running)
+    pairs = first.astype(np.int32) * second.astype(np.int32)
+    return running + (pairs[::2] + pairs[1::2])  # One instruction multiplies and adds the pairs.
+
+
 @kernel
-def _products(samples: Array, weights: Array, result: Array) -> None:
+def _products(samples: Array, weights: Array, result: Array, *, whole: bool) -> None:
     (count, length), outputs = samples.shape, weights.shape[0]
-    whole = length // LANES * LANES
-    for first_output in loop(0, outputs, OUTPUTS_AT_ONCE):
-        columns = [minimum(first_output + i, outputs - 1) for i in range(OUTPUTS_AT_ONCE)]
-        for first_sample in loop(0, count, SAMPLES_AT_ONCE):
-            rows = [minimum(first_sample + i, count - 1) for i in range(SAMPLES_AT_ONCE)]
-            sums = [[Variable(constant(0, np.float32, LANES)) for _ in rows] for _ in columns]
-            for x in loop(0, whole, LANES):
-                inputs = [samples.load(row, x) for row in rows]
+    lanes, zero = (2 * LANES, constant(0, np.int32, LANES)) if whole else (LANES, constant(0, np.float32, LANES))
+    # The sums, a vector of each sample, one of weights and, for integers, a product: 16 registers.
+    samples_at_once, outputs_at_once = (2, 5) if whole else (3, 4)
+    filled = length // lanes * lanes
+    for first_output in loop(0, outputs, outputs_at_once):
+        columns = [minimum(first_output + i, outputs - 1) for i in range(outputs_at_once)]
+        for first_sample in loop(0, count, samples_at_once):
+            rows = [minimum(first_sample + i, count - 1) for i in range(samples_at_once)]
+            sums = [[Variable(zero) for _ in rows] for _ in columns]
+            for x in loop(0, filled, lanes):
+                inputs = [samples.load(row, x, lanes=lanes) for row in rows]
                 for column, column_sums in zip(columns, sums, strict=True):
-                    weight = weights.load(column, x)
+                    weight = weights.load(column, x, lanes=lanes)
                     for values, running in zip(inputs, column_sums, strict=True):
-                        running.value = fma(weight, values, running.value)
+                        running.value = _multiply_add(weight, values, running.value)
             for column, column_sums in zip(columns, sums, strict=True):
                 for row, running in zip(rows, column_sums, strict=True):
-                    result[row, column] = running.value.sum()
-    for row in loop(count):
-        for column in loop(outputs):
-            for x in loop(whole, length):
-                result[row, column] += samples[row, x] * weights[column, x]
+                    result[row, column] = running.value.sum().astype(np.float32)
+    for x in loop(filled, length):
+        for row in loop(count):
+            for column in loop(outputs):
+                result[row, column] += samples[row, x].astype(np.float32) * weights[column, x].astype(np.float32)

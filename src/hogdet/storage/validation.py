@@ -19,6 +19,7 @@ def check_model(model: Model) -> None:
     for calibration, count in ((model.calibration, classes), (model.crop_calibration, 1)):
         lines = np.array([calibration.slopes, calibration.intercepts])
         _expect("calibration", lines.shape == (2, count) and np.isfinite(lines).all())
+    _expect("zooms", 0 < len(model.crop_zooms) < 100 and all(0.1 <= zoom <= 1 for zoom in model.crop_zooms))
     _check_scanner(model.scanner, classes)
     if model.verifier is not None:
         _check_verifier(model.verifier, classes)
@@ -48,7 +49,7 @@ def _check_scanner(scanner: Scanner, classes: int) -> None:
 def _check_verifier(verifier: Verifier, classes: int) -> None:
     appearance, kernel = verifier.appearance, verifier.kernel
     for descriptor, gain in zip(appearance.descriptors, appearance.gains, strict=True):
-        _expect("gains", gain.ndim == 1 and 0 < len(gain) <= _grid_shape(appearance.window, descriptor)[2])
+        _expect("gains", gain.shape == _grid_shape(appearance.window, descriptor)[2:])
     units, inputs = verifier.projection.shape
     _expect("projection", inputs == appearance.length + 1)
     if kernel is not None:

@@ -34,12 +34,6 @@ def choose_appearance(job: Job, views: Views) -> Appearance:
     hog_gain[31] *= T("lum", 1.0)
     hog_gain[32:] *= T("chroma", 2.5)
     gains = hog_gain, np.full(len(sparse), math.sqrt(T("hshare", 1.0) / sparse.sum()))
-    if T("f4", 0.0):
-        keep = T("f4keep", 7)
-        extra = FHOG(4, colour=True); v = extra.grids(crops).var(axis=0).sum(axis=(0, 2))[-keep:]
-        g = np.full(keep, math.sqrt(T("f4", 0.0) / (v[:-3].sum() + 1e-6)))
-        g[-3:] = hog_gain[31:] * T("f4col", 0.7); hog_gain[31:] *= 0.3
-        descriptors += (extra,); gains += (g,)
     return Appearance(window, descriptors, tuple(gain.astype(np.float32) for gain in gains))
 
 

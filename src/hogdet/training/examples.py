@@ -28,6 +28,7 @@ class Examples(NamedTuple):
     """Near enough to an object to learn the way to its box."""
     doubtful: Flags
     """Background by the labels, but perhaps an object that nobody labelled."""
+    fit: Floats
     sampled: Flags
     """An object or a random patch, as `classify` will meet them."""
     hardest_first: Ints
@@ -36,7 +37,7 @@ class Examples(NamedTuple):
 
 def make_examples(job: Job, scanner: Scanner, proposals: Proposals) -> Examples:
     random = job.random
-    proposed, near_object = _proposal_views(job, scanner, proposals)
+    proposed, overlap, stray = _proposal_views(job, scanner, proposals)
     objects, parts = _labelled_views(job)
     patches = _random_views(job, max(T("vrand", 200), len(objects) // 12))
     wrong = np.flatnonzero(proposed.class_id == BACKGROUND)
@@ -51,8 +52,11 @@ def make_examples(job: Job, scanner: Scanner, proposals: Proposals) -> Examples:
     # Grey copies teach shape as well as colour, so that the model also works without it.
     views = dataclasses.replace(views, grey=(kind > 0) & (random.random(len(views)) < T("grey", 0.15)))
     boxed = kind == 1
-    boxed[: len(proposed)] = near_object
-    doubtful = np.isin(kind, (0, 4)) & (views.class_id == BACKGROUND) & job.scenes.has_objects[views.image]
+    boxed[: len(proposed)] = overlap >= T("regiou", 0.4)
+    doubtful = np.zeros(len(views), bool)
+    doubtful[kind == 0], doubtful[kind == 4] = stray, stray[copies]
+    fit = np.ones(len(views))
+    fit[kind == 0] = np.clip((overlap - T("lo", 0.35)) / (T("hi", 0.65) - T("lo", 0.35)), 0, 1)
 
     positives = random.permutation(np.flatnonzero(kind == 1))
     negatives = np.concatenate([wrong, random.permutation(np.flatnonzero(kind > 1))])
@@ -61,26 +65,28 @@ def make_examples(job: Job, scanner: Scanner, proposals: Proposals) -> Examples:
         views,
         job.folds.of(views.image, views.pivot),
         boxed,
-        doubtful & (not job.scenes.dataset.crops),
+        doubtful,
+        fit,
         np.isin(kind, (1, 2)),
         np.concatenate([positives, negatives])[np.argsort(turns, kind="stable")],
     )
 
 
-def _proposal_views(job: Job, scanner: Scanner, proposals: Proposals) -> tuple[Views, Flags]:
+def _proposal_views(job: Job, scanner: Scanner, proposals: Proposals) -> tuple[Views, Floats, Flags]:
     """Every proposal, with the class of the object that it is on, and whether it is near one."""
-    parts, near_object = [], []
+    parts, overlaps, strays = [], [], []
     for index, found in zip(proposals.images, proposals.found, strict=True):
         image, frames = job.scenes.images[index], framed(scanner, found)
         classes = np.where(job.scenes.is_clear(index, found.boxes, overlap=T("negiou", 0.35)), BACKGROUND, UNDECIDED)
         objects = np.flatnonzero(~image.ignore)
         nearest, overlap = geometry.nearest(found.boxes, image.boxes[objects])
-        near, on, truth = overlap >= T("regiou", 0.4), overlap >= T("posiou", 0.55), frames.copy()
+        near, on, truth = overlap >= T("regiou", 0.4), overlap >= T("posiou", 0.35), frames.copy()
         truth[near] = image.boxes[objects[nearest[near]]]
         classes[on] = image.class_id[objects[nearest[on]]]
         parts.append(Views.upright(np.full(len(frames), index), truth, classes, frames))
-        near_object.append(near)
-    return Views.join(*parts), np.concatenate(near_object)
+        overlaps.append(overlap)
+        strays.append(job.scenes.may_be_unlabelled(index, found.boxes))
+    return Views.join(*parts), np.concatenate(overlaps), np.concatenate(strays)
 
 
 def _labelled_views(job: Job) -> tuple[Views, Views]:
@@ -90,8 +96,8 @@ def _labelled_views(job: Job) -> tuple[Views, Views]:
     posed = object_views(job.scenes, job.symmetry, wanted * job.recipe.jitter, MOST_OBJECT_COPIES, job.random)
     shape_of = job.plan.shape_of(posed)
     objects = Views.join(*(posed[shape_of == i].framed(shape.window) for i, shape in enumerate(job.plan.shapes)))
-    some = job.random.permutation(len(objects))[: int(len(objects) * T("parts", 0.1))]
-    return _jittered(job, objects), part_views(objects[some], job.random)
+    some = job.random.permutation(len(objects))[: int(len(objects) * T("parts", 0.25))]
+    return _jittered(job, objects), part_views(objects[some], 0.5 if job.scenes.dataset.crops else T("zoom", 0.7), job.random)
 
 
 def _jittered(job: Job, views: Views) -> Views:

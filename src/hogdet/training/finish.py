@@ -70,7 +70,7 @@ def _allow_for_unlabelled(job: Job, images: Ints, fused: list[Candidates], right
     """If labels are missing, change `weights` so that finding those objects is not a mistake."""
     scores = Candidates.join(fused).scores
     labelled = np.repeat(job.scenes.has_objects[images], [len(each.scores) for each in fused])
-    stray = labelled & np.concatenate([job.scenes.is_clear(i, each.boxes) for i, each in zip(images, fused, strict=True)])
+    stray = np.concatenate([job.scenes.may_be_unlabelled(i, each.boxes) for i, each in zip(images, fused, strict=True)])
     doubted = stray & probably_objects(scores, scores[right])
     if doubted.sum() <= max(2, UNLABELLED_SHARE * right.sum()):
         return 0

@@ -41,7 +41,7 @@ def fit_networks(job: Job, examples: Examples, inputs: Floats) -> Head:
     judged = views.class_id != UNDECIDED
     lessons = Lessons(
         inputs,
-        (views.class_id[:, None] == np.arange(class_count)).astype(np.float32),
+        ((views.class_id[:, None] == np.arange(class_count)) * examples.fit[:, None]).astype(np.float32),
         geometry.offsets(views.frame, views.truth).astype(np.float32),
         np.column_stack([judged, T("rw", 0.5) * examples.boxed]).astype(np.float32),
     )
@@ -63,7 +63,7 @@ def fit_networks(job: Job, examples: Examples, inputs: Floats) -> Head:
         job.scenes.map("Training the verifier", advance, folds, phase * len(folds), PHASES * len(folds))
         if phase in PHASES_OF_DOUBT and T("doubts", 1):
             best = class_scores(held_out[:, :-4]).max(axis=1)
-            lessons.weights[:, 0] = judged & ~(examples.doubtful & probably_objects(best, best[views.class_id >= 0]))
+            lessons.weights[:, 0] = judged & ~(examples.doubtful & probably_objects(best, best[(views.class_id >= 0) & (examples.fit == 1)]))
             if T("v", 0): print("doubted", (judged & (lessons.weights[:, 0] == 0)).sum(), "n", len(useful), "steps", steps, inputs.shape)
 
     firsts, seconds = zip(*(network.layers for network in networks), strict=True)
@@ -76,6 +76,7 @@ def fit_networks(job: Job, examples: Examples, inputs: Floats) -> Head:
 def fit_kernel_svm(job: Job, examples: Examples, inputs: Floats) -> Head:
     """One SVM for each class against the rest, without each fold and then on all."""
     classes, threads = examples.views.class_id, job.scenes.threads
+    classes = np.where((classes >= 0) & (examples.fit < 0.7), UNDECIDED, classes)
     class_count, fold_count = len(job.scenes.dataset.class_names), job.folds.count
     kernel = GaussianKernel.around(inputs[examples.hardest_first[: min(MOST_LANDMARKS, int(job.memory / 4 / len(inputs)))]], job.recipe.gamma)
     nystrom = kernel.nystrom()

@@ -8,6 +8,7 @@ from hogdet import boxes as geometry
 from hogdet.datasets import Dataset
 from hogdet.errors import HogdetError
 from hogdet.features.descriptor import Descriptor
+from hogdet.training.alignment import aligned
 from hogdet.training.folds import Folds, make_folds
 from hogdet.training.plan import Plan, Shape, make_plan
 from hogdet.training.recipe import Recipe
@@ -65,7 +66,10 @@ def make_job(dataset: Dataset, recipe: Recipe, seed: int, threads: int, progress
     random = np.random.default_rng(seed)
     are_windows = crops_are_windows(dataset, recipe)
     dataset, notes = usable(dataset, recipe)
-    scenes = Scenes(dataset, int(recipe.memory_mb * 2**20 * CACHE_SHARE), threads, progress)
+    cache_bytes = int(recipe.memory_mb * 2**20 * CACHE_SHARE)
+    scenes = Scenes(dataset, cache_bytes, threads, progress)
+    if dataset.crops and recipe.window is None:
+        scenes = Scenes(aligned(scenes), cache_bytes, threads, progress)
     symmetry = find_symmetry(scenes, recipe, random)
     turned = symmetry.quarter_turns or symmetry.rotation
     posed = object_views(scenes, symmetry, 2000 if turned else 0, 20000, random)

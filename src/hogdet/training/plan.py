@@ -56,7 +56,7 @@ def make_plan(posed: Views, recipe: Recipe, *, crops: bool, crops_are_windows: b
         clusters += [(classes, part) for part in parts]
 
     # A verifier makes up for a coarse template; without one, the template needs more cells.
-    cells = T("cells_v", 6.0) if recipe.verify else T("cells_f", 7.0)
+    cells = T("cells_v", 6.0) if recipe.verify else T("cells_f", 6.5)
     smallest = min(_smallest_wanted(np.sqrt(geometry.areas(boxes))) for _, boxes in clusters)
     descriptor = recipe.descriptor or FHOG(_cell_size(smallest / cells), colour=True)
     shapes = []
@@ -127,9 +127,9 @@ def _fitted_window(
     """A window in which the object covers about cells x cells grid points."""
     stride, footprint = np.array(descriptor.stride[::-1]), np.array(descriptor.footprint[::-1])
     aspect = math.exp(np.median(_log_aspects(boxes)))
-    # Small objects get fewer cells rather than much enlarging, and thin ones at least 2.5 across.
+    # Small objects get fewer cells rather than much enlarging, and thin ones get enough across.
     labelled = np.quantile(np.sqrt(geometry.areas(boxes)), 0.02) / stride.max()
-    cells = max(min(cells, labelled), 4.5, 2.5 * math.sqrt(max(aspect, 1 / aspect)))
+    cells = max(min(cells, labelled), 4.5, 0.45 * cells * math.sqrt(max(aspect, 1 / aspect)))
     size = cells * stride.max() * np.array([aspect**0.5, aspect**-0.5])
     if crops:  # The window stays inside the crop, so that its edge sees real pixels.
         points = np.round((size - footprint) / stride)

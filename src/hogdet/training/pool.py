@@ -19,7 +19,7 @@ class Pool:
         # Pages that are never written take no memory.
         self._features = np.empty((capacity, length), np.float32)
         self._folds = np.resize(folds, capacity)
-        self._beside_objects = np.zeros(capacity, bool)
+        self._doubtful = np.zeros(capacity, bool)
         self._alpha = np.zeros(capacity)
         self._doubted = np.zeros(capacity, bool)
         self._cost = recipe.cost
@@ -36,10 +36,10 @@ class Pool:
     def room(self) -> int:
         return len(self._features) - self.count
 
-    def add_negatives(self, features: Floats, folds: Ints, beside_objects: bool) -> None:
+    def add_negatives(self, features: Floats, folds: Ints, doubtful: Flags) -> None:
         rows = slice(self.count, self.count + len(features))
         self._features[rows], self._folds[rows] = features, folds
-        self._beside_objects[rows], self._alpha[rows], self._doubted[rows] = beside_objects, 0, False
+        self._doubtful[rows], self._alpha[rows], self._doubted[rows] = doubtful, 0, False
         self.count += len(features)
 
     def make_room(self, wanted: int, fit: LinearFit) -> None:
@@ -50,13 +50,13 @@ class Pool:
             leaving = self.sampled + np.argsort(scores, kind="stable")[:dropped]
             self.count -= dropped
             holes, movers = leaving[leaving < self.count], np.setdiff1d(self.count + np.arange(dropped), leaving)
-            for column in (self._features, self._folds, self._beside_objects, self._alpha, self._doubted):
+            for column in (self._features, self._folds, self._doubtful, self._alpha, self._doubted):
                 column[holes] = column[movers]
 
     def doubt(self, held_out_scores: Floats) -> int:
         """Stop learning from the negatives that are probably unlabelled objects. Returns how many."""
         doubted = probably_objects(held_out_scores, held_out_scores[: self.positives])
-        self._doubted[: self.count] = doubted & self._beside_objects[: self.count]
+        self._doubted[: self.count] = doubted & self._doubtful[: self.count]
         return int(self._doubted[: self.count].sum())
 
     def fit(self, without_fold: int | None = None, *, rough: bool = False) -> LinearFit:
@@ -91,8 +91,8 @@ class Pool:
             return self.recipe.cost * np.where(positive, self.recipe.positive_weight, 1)
         if self._cost is None:
             sample = self._features[: self.sampled : self.sampled // 200 + 1]
-            self._cost = T("C", 0.2) / max(float(sample.var(axis=0).sum()), 1e-6)
-        return self._cost * np.where(positive, T("Cpos", 2.0) * self.recipe.positive_weight, 1)
+            self._cost = T("C", 0.3) / max(float(sample.var(axis=0).sum()), 1e-6)
+        return self._cost * np.where(positive, self.recipe.positive_weight, 1)
 
 
 def probably_objects(scores: Floats, object_scores: Floats) -> Flags:

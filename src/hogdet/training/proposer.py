@@ -139,8 +139,8 @@ def _mine(job: Job, pools: list[Pool], fits: list[LinearFit]) -> None:
             pool.make_room(sum(len(boxes) for _, boxes in found), fit)
             for image, (features, boxes) in zip(batch, found, strict=True):
                 folds = job.folds.of(np.full(len(boxes), image), geometry.centres(boxes))
-                beside = bool(scenes.has_objects[image]) and not scenes.dataset.crops
-                pool.add_negatives(features[: pool.room], folds[: pool.room], beside)
+                doubtful = scenes.may_be_unlabelled(image, boxes)
+                pool.add_negatives(features[: pool.room], folds[: pool.room], doubtful[: pool.room])
         done += size
         if done < len(order):
             fits = parallel_map(partial(Pool.fit, rough=True), pools, scenes.threads)
@@ -154,7 +154,7 @@ def _refiners(job: Job, pool: Pool, positives: Views) -> list[Floats | None]:
     rows = slice(0, len(positives), len(positives) // 5000 * 2 + 1)
     offsets = geometry.offsets(positives.frame[rows], positives.truth[rows])
     folds = pool.folds[rows], job.folds.count
-    return list(fit_ridge(pool.features[rows], offsets, T("ridge", 3.0), *folds, job.scenes.threads))
+    return list(fit_ridge(pool.features[rows], offsets, T("ridge", 2.0), *folds, job.scenes.threads))
 
 
 def _scanner(

@@ -74,9 +74,9 @@ def whole_negative_crops(scenes: Scenes, window: Window, most: int, *, are_windo
     return Views.upright(images, np.reshape(boxes, (-1, 4)), BACKGROUND).framed(window)
 
 
-def part_views(objects: Views, random: np.random.Generator) -> Views:
+def part_views(objects: Views, largest: float, random: np.random.Generator) -> Views:
     """Zoomed-in parts of framed objects. They look like the object, but are not one."""
-    zoom = random.uniform(0.3, 0.5, (len(objects), 1))
+    zoom = random.uniform(0.3, largest, (len(objects), 1))
     shift = (1 - zoom) * random.uniform(-0.5, 0.5, (len(objects), 2))
     frame = geometry.moved(objects.frame, np.column_stack([shift, np.log(zoom), np.log(zoom)]))
     return dataclasses.replace(objects, frame=frame, truth=frame, class_id=np.full(len(objects), BACKGROUND))

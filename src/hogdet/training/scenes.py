@@ -11,6 +11,7 @@ from hogdet.datasets import Dataset
 from hogdet.detection.pyramid import Pyramid
 from hogdet.features.resample import to_planes
 from hogdet.runtime.threads import Progress, parallel_map, reporting
+from hogdet.tune import T
 
 BACKGROUND_OVERLAP = 0.3  # Between this and 0.5, a box is neither background nor an object.
 
@@ -66,3 +67,13 @@ class Scenes:
         if image.ignore.any():
             clear &= geometry.covered(boxes, image.boxes[image.ignore]).max(axis=1) < 0.5
         return clear
+
+    def may_be_unlabelled(self, index: int, boxes: Boxes) -> Flags:
+        """Which boxes could be objects that were overlooked: not in a background, nor mere parts."""
+        if self.dataset.crops or not self.has_objects[index]:
+            return np.zeros(len(boxes), bool)
+        labelled = self.images[index].boxes
+        nearest, overlap = geometry.nearest(boxes, labelled)
+        # From the overlap, shared / (first + second - shared), to the shared area.
+        shared = overlap / (1 + overlap) * (geometry.areas(boxes) + geometry.areas(labelled[nearest]))
+        return (overlap < T("strayiou", 0.35)) & (shared < T("straycov", 0.7) * geometry.areas(boxes))

@@ -42,6 +42,7 @@ def train_model(dataset: Dataset, recipe: Recipe, seed: int, threads: int, progr
             threshold=settled.threshold,
             verifier=verifier,
             crop_margin=recipe.crop_margin,
+            crop_zooms=(1.0,) if recipe.window else (1.0, 0.85, 0.72),
             window_crops=job.crops_are_windows or bool(recipe.window and recipe.margin and not dataset.crops),
             average_gradient=_average_gradient(job),
             summary=_summary(job, scanner, settled),

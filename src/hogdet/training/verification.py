@@ -10,7 +10,7 @@ from hogdet.detection.model import Scanner
 from hogdet.detection.search import Candidates, refined, verified
 from hogdet.detection.verifier import Appearance, Verifier, class_scores
 from hogdet.learn.blocks import multiply
-from hogdet.learn.products import products
+from hogdet.learn.quantised import QuantisedMap
 from hogdet.learn.subspace import principal_subspace
 from hogdet.training.appearance import choose_appearance
 from hogdet.training.examples import Examples, make_examples
@@ -81,8 +81,10 @@ def _project(job: Job, appearance: Appearance, examples: Examples) -> tuple[Floa
     del samples
     rest = np.setdiff1d(np.arange(len(views)), typical)
 
+    onto_basis = QuantisedMap(basis)
+
     def project(rows: Ints, features: Floats) -> None:
-        projected[rest[rows]] = products(features - centre, basis) if T("own", 1) else (features - centre) @ basis.T
+        projected[rest[rows]] = onto_basis(np.subtract(features, centre, out=features))
 
     _describe(job, "Describing the examples", appearance, views[rest], project)
     return centre, basis, projected

@@ -1,0 +1,51 @@
+"""A large linear map in 16-bit integers: twice the arithmetic a cycle, from half the memory."""
+
+import numpy as np
+
+from hogdet.arrays import Floats, Ints
+from hogdet.learn.products import products
+from hogdet.runtime.vectors import LANES, Array, Variable, constant, fma, kernel, loop, steps
+
+# Rows are scaled to this length, so no value and no dot product of two rows can overflow.
+# Rounding then disturbs a product by about one part in 80,000 of the rows' lengths multiplied.
+ROW_LENGTH = 32000
+
+
+class QuantisedMap:
+    """samples @ weights.T"""
+
+    def __init__(self, weights: Floats) -> None:
+        self._weights, self._scales = _quantise(weights)
+
+    def __call__(self, samples: Floats) -> Floats:
+        whole, scales = _quantise(samples)
+        result = products(whole, self._weights)
+        result *= self._scales
+        result *= scales[:, None]
+        return result
+
+
+def _quantise(rows: Floats) -> tuple[Ints, Floats]:
+    """Whole numbers, with zeros added to fill the last vector, and what to multiply each row by."""
+    if rows.shape[1] < LANES:
+        rows = np.pad(rows, [(0, 0), (0, LANES)])
+    whole = np.zeros((len(rows), -(-rows.shape[1] // (2 * LANES)) * 2 * LANES), np.int16)
+    scales = np.empty(len(rows), np.float32)
+    _round_rows(rows, whole, scales)
+    return whole, scales
+
+
+@kernel
+def _round_rows(rows: Array, whole: Array, scales: Array) -> None:
+    count, length = rows.shape
+    for row in loop(count):
+        squares = Variable(constant(1e-20, np.float32, LANES))
+        for x in loop(0, length - LANES + 1, LANES):
+            squares.value = fma(rows.load(row, x), rows.load(row, x), squares.value)
+        square = Variable(squares.value.sum())
+        for x in loop(length // LANES * LANES, length):
+            square.value += rows[row, x] * rows[row, x]
+        scales[row] = square.value.sqrt() / ROW_LENGTH
+        factor = 1 / scales[row]
+        for x in steps(length, LANES):
+            whole[row, x] = (rows.load(row, x) * factor).rint().astype(np.int32).astype(np.int16)

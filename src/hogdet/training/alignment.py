@@ -1,0 +1,61 @@
+"""Find the object within crops that frame it more loosely than the others do."""
+
+import dataclasses
+from itertools import product
+
+import numpy as np
+
+from hogdet import boxes as geometry
+from hogdet.arrays import Ints, Planes
+from hogdet.datasets import Dataset
+from hogdet.detection.window import Window
+from hogdet.features.fhog import FHOG
+from hogdet.tune import T
+from hogdet.training.scenes import Scenes
+from hogdet.training.views import Views, each_batch
+
+MOST_CROPS = 200  # With more, a few loose ones do not sway the model.
+LEAST_GAIN = 0.08  # In correlation with the other crops. Less could be chance.
+
+# Every placement tried, as `offsets` from the crop. The first is the crop itself.
+_PLACEMENTS = np.array([[0, 0, 0, 0]] + [
+    [across * (1 - zoom), down * (1 - zoom), np.log(zoom), np.log(zoom)]
+    for zoom, across, down in product((0.9, 0.8, 0.7, 0.62), (0, -0.25, 0.25), (0, -0.25, 0.25))
+])  # fmt: skip
+
+
+def aligned(scenes: Scenes) -> Dataset:
+    """The crop set with each object's box moved to where it looks most like the other objects."""
+    objects = Views.upright(*scenes.objects)
+    if not 4 <= len(objects) <= MOST_CROPS:
+        return scenes.dataset
+    aspect = float(np.median(np.divide(*geometry.sizes(objects.truth).T)))
+    width, height = (8 * max(2, round(6 * aspect**power)) for power in (0.5, -0.5))
+    window = Window((width, height), (width, height), "inside", aspect * height / width)
+    tried = objects[np.repeat(np.arange(len(objects)), len(_PLACEMENTS))].framed(window)
+    frames = geometry.moved(tried.frame, np.tile(_PLACEMENTS, (len(objects), 1)))
+    features = np.empty((len(tried), width * height // 64 * 31), np.float32)
+
+    def describe(rows: Ints, crops: Planes) -> None:
+        grids = FHOG().grids(crops)
+        features[rows] = (grids - grids.mean(axis=2, keepdims=True)).reshape(len(rows), -1)
+
+    each_batch(scenes, "Aligning the crops", dataclasses.replace(tried, frame=frames), window, (0, 0), describe)
+    features -= features.mean(axis=0) / 2
+    features /= np.linalg.norm(features, axis=1, keepdims=True) + 1e-9
+    features = features.reshape(len(objects), len(_PLACEMENTS), -1)
+
+    everyone, chosen = np.arange(len(objects)), np.zeros(len(objects), int)
+    for _ in range(3):
+        others = features[everyone, chosen].sum(axis=0) - features[everyone, chosen]
+        others /= np.linalg.norm(others, axis=1, keepdims=True) + 1e-9
+        likeness = np.einsum("opf,of->op", features, others)
+        likeness[:, 0] += LEAST_GAIN
+        chosen = likeness.argmax(axis=1)
+
+    images = list(scenes.images)
+    boxes = frames.reshape(len(objects), -1, 4)[everyone, chosen] + np.tile(objects.pivot, 2)
+    print(chosen, likeness.max(1) - likeness[:, 0] + LEAST_GAIN) if T("v", 0) else 0
+    for index in np.flatnonzero(chosen):
+        images[objects.image[index]] = dataclasses.replace(images[objects.image[index]], boxes=boxes[index, None])
+    return dataclasses.replace(scenes.dataset, images=tuple(images))
