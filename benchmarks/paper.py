@@ -151,17 +151,18 @@ def percent(share: float | None) -> str:
 def tables(results: Results) -> Iterator[str]:
     def table(kind: str, rows: dict, heads: list[str], cells: Callable[[dict], list]) -> str:
         lines = [["", *heads, "Published"], ["---"] * (len(heads) + 2)]
+        width = len(heads) + 1 + any(published for _, published in rows.values())
         for name, (_, published) in rows.items():
             if result := results.get(f"{kind}/{name}"):
                 lines.append([name, *cells(result), published])
-        return "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines)
+        return "\n".join("| " + " | ".join(map(str, line[:width])) + " |" for line in lines)
 
     def miss(result: dict) -> list:
         return [result["values"], percent(result["miss"][HEADLINE_RATE])]
 
     def change(result: dict) -> list:
         shares = result["miss"][HEADLINE_RATE], baseline
-        return [*miss(result), "" if None in shares else f"{100 * (shares[0] - baseline):+.1f}"]
+        return [*miss(result), "" if None in shares else f"{100 * (shares[0] - baseline):+z.1f}"]
 
     baseline = (
         results["sweep/default"]["miss"][HEADLINE_RATE] if "sweep/default" in results else None

@@ -24,7 +24,7 @@ def circular(**settings: object) -> Recipe:
 
 HEADLINES = {
     "dalal-triggs": (RECIPE, "11"),
-    "with the paper's stated window, 8 pixels": (
+    "with a Gaussian window of 8 pixels": (
         described(RECIPE, gaussian=0.5, epsilon=1000.0),
         "11",
     ),

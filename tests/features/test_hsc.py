@@ -2,6 +2,8 @@ import pickle
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from plain import sparse as plain
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
@@ -110,3 +112,11 @@ def test_it_works_in_a_grid_search():
 def test_mistakes_are_named(call, message):
     with pytest.raises(HogdetError, match=message):
         call()
+
+
+@given(st.sampled_from([2, 4, 6, 10]), st.integers(0, 9), st.integers(0, 70))
+def test_any_geometry_matches_the_plain_version(cell, spare_rows, spare_columns):
+    descriptor = HSC(atoms=6, patch=7, cell=cell, step=2, rectification="signed", power=0.5)
+    image = noise(cell + spare_rows, cell + spare_columns, 1)
+    descriptor.fit([noise(30, 30, 1)])
+    assert descriptor.map(image) == pytest.approx(expected_map(descriptor, image), abs=2e-5)

@@ -81,3 +81,13 @@ def test_the_letterbox_recipe_finds_both_meters_in_one_scene(shared_data):
     meters = np.array([[1106.0, 287, 1371, 553], [0, 4, 274, 283]])
     assert len(found) == 2
     assert iou(meters, found).max(axis=1).min() > 0.5
+
+
+def test_a_crop_that_no_template_proposes_is_missed_whatever_the_verifier_says(kites):
+    images = [scene_with([[0, 0, 48, 60]], size=(48, 60)), clutter(np.random.default_rng(0))]
+    crops = replace(hogdet.Dataset.from_arrays(images, [[(0, 0, 48, 60)], []]), crops=True)
+    scanner = kites.model.scanner
+    for floor, missed in ((-5.0, 0), (50.0, 1)):
+        templates = tuple(replace(each, floor=floor) for each in scanner.templates)
+        model = replace(kites.model, scanner=replace(scanner, templates=templates))
+        assert hogdet.Detector(model).evaluate(crops).miss_rate_at(1e-2) == missed
