@@ -26,26 +26,37 @@ def evaluate_on_crops(model: Model, crops: Dataset, threads: int | None, progres
     positives = [image for image in crops.images if len(image.boxes)]
     negatives = [image for image in crops.images if not len(image.boxes)]
 
-    def score(image: LabelledImage) -> float:
-        return score_crop(model, Pyramid(to_planes(image.pixels())))
+    def score(image: LabelledImage) -> tuple[float, float]:
+        return _crop_scores(model, Pyramid(to_planes(image.pixels())))
 
-    scores = np.array(parallel_map(reporting(score, progress, "Positives", len(positives)), positives, threads))
+    scored = parallel_map(reporting(score, progress, "Positives", len(positives)), positives, threads)
+    scores, as_windows = np.reshape(scored, (-1, 2)).T
     floor = float(scores.min(initial=0))  # Below every positive, the curve is flat.
 
     def scan(image: LabelledImage) -> tuple[float, Floats, int]:
         pyramid = Pyramid(to_planes(image.pixels()))
-        whole = score_crop(model, pyramid)
+        whole, as_window = _crop_scores(model, pyramid)
         windows, count = _background_scores(model, pyramid, floor)
-        return (whole, windows, count) if count > 1 else (whole, np.array([whole]), 1)
+        return (whole, windows, count) if count > 1 else (whole, np.array([as_window]), 1)
 
     scanned = parallel_map(reporting(scan, progress, "Negatives", len(negatives)), negatives, threads)
     return evaluate_crops(
         model.crop_calibration.probability(scores),
         model.crop_calibration.probability(np.array([whole for whole, _, _ in scanned])),
-        scores,
+        as_windows,
         np.concatenate([np.zeros(0), *(windows for _, windows, _ in scanned)]),
         sum(count for *_, count in scanned),
     )
+
+
+def _crop_scores(model: Model, pyramid: Pyramid) -> tuple[float, float]:
+    """A crop's score for `classify`, and in a scan, where a verifier sees only what is proposed."""
+    score = score_crop(model, pyramid)
+    if model.verifier is None:
+        return score, score
+    floor = min(template.floor for template in model.scanner.templates)
+    proposed = score_crop(dataclasses.replace(model, verifier=None), pyramid) >= floor
+    return score, score if proposed else -np.inf
 
 
 def _background_scores(model: Model, pyramid: Pyramid, floor: float) -> tuple[Floats, int]:
