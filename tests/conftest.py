@@ -13,3 +13,13 @@ def shared_data():
     if not folder.is_dir():
         pytest.skip("the real data sets are not beside this checkout")
     return folder
+
+
+@pytest.fixture(scope="session")
+def kites():
+    """A default detector of the synthetic kites."""
+    from scenes import labelled_set
+
+    import hogdet
+
+    return hogdet.train(labelled_set(6))

@@ -1,0 +1,53 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.lib.stride_tricks import sliding_window_view
+
+from hogdet import boxes as geometry
+from hogdet.detection.correlate import correlate
+from hogdet.detection.suppress import suppress
+from hogdet.learn.products import products
+
+
+def within_guards(values):
+    """The same values amid NaN, so that one stray read spoils a result."""
+    return np.pad(values.astype("f4"), 17, constant_values=np.nan)[(slice(17, -17),) * values.ndim]
+
+
+@pytest.mark.parametrize("template", [(1, 1), (6, 3), (11, 5)])
+@pytest.mark.parametrize("spare", [(0, 0), (7, 7), (8, 16), (20, 37)])
+def test_window_scores_are_dot_products(template, spare):
+    random = np.random.default_rng(0)
+    weights = random.normal(size=(*template, 5))
+    grid = random.normal(size=(template[0] + spare[0], 5, template[1] + spare[1]))
+    windows = sliding_window_view(grid, template, axis=(0, 2))
+    plain = np.einsum("ydxrc,rcd->yx", windows, weights) + 0.5
+    np.testing.assert_allclose(correlate(within_guards(grid), within_guards(weights), 0.5), plain, atol=1e-3)
+
+
+@given(st.integers(0, 9), st.integers(1, 70), st.integers(1, 9))
+def test_products_are_a_matrix_product(count, length, outputs):
+    random = np.random.default_rng(0)
+    samples, weights = random.normal(size=(count, length)), random.normal(size=(outputs, length))
+    np.testing.assert_allclose(products(within_guards(samples), within_guards(weights)), samples @ weights.T, atol=1e-4)
+
+
+@given(st.integers(0, 1000), st.floats(0.2, 0.7), st.floats(0.6, 1.0))
+def test_suppression_agrees_with_the_plain_version(seed, overlap, cover):
+    random = np.random.default_rng(seed)
+    boxes = geometry.around(random.uniform(0, 400, (150, 2)), np.exp(random.uniform(2, 5, (150, 2))))
+    scores, classes = random.random(150), random.integers(2, size=150)
+    inside = np.maximum(geometry.covered(boxes, boxes), geometry.covered(boxes, boxes).T)
+    clash = (geometry.iou(boxes, boxes) > overlap) | ((inside > cover) & (classes[:, None] == classes))
+    plain = []
+    for index in np.argsort(-scores):
+        if not clash[index, plain].any():
+            plain.append(index)
+    assert suppress(boxes, scores, classes, overlap, cover)[0].tolist() == plain
+
+
+def test_equal_boxes_vote_for_their_mean():
+    boxes = np.array([[0.0, 0, 100, 100], [10, 0, 110, 100], [300, 0, 400, 100]])
+    _, voted = suppress(boxes, np.array([1.0, 1.0, 0.5]), np.zeros(3, int), 0.4, 1.0)
+    np.testing.assert_allclose(voted, [[5, 0, 105, 100], [300, 0, 400, 100]])

@@ -1,0 +1,23 @@
+"""The default detector's kernels, at other vector widths and with every index checked."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+TESTS = Path(__file__).parents[1]
+
+
+@pytest.mark.parametrize("bits", [128, 512])
+def test_kernels_agree_with_their_plain_versions(bits, tmp_path):
+    files = ["features/test_fhog.py", "features/test_resample.py", "detection/test_kernels.py"]
+    settings = {"HOGDET_VECTOR_BITS": bits, "NUMBA_BOUNDSCHECK": 1, "NUMBA_CACHE_DIR": tmp_path}
+    run = subprocess.run(
+        [sys.executable, "-m", "pytest", "-qx", *(TESTS / file for file in files)],
+        env=os.environ | {name: str(value) for name, value in settings.items()},
+        capture_output=True,
+        text=True,
+    )
+    assert run.returncode == 0, run.stdout[-3000:]

@@ -1,0 +1,76 @@
+import dataclasses
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scenes import scene_with
+
+import hogdet
+from hogdet import Detector, HogdetError
+
+STORED = Path(__file__).parent / "stored"
+SCENE = scene_with([[20, 30, 60, 80], [150, 40, 230, 140]])
+
+
+@pytest.fixture(scope="module")
+def saved(kites, tmp_path_factory):
+    path = tmp_path_factory.mktemp("model") / "kites"
+    kites.save(path)
+    return path
+
+
+def test_a_loaded_model_is_the_saved_one(kites, saved):
+    loaded = hogdet.load(saved)
+    before, after = (each.detect(SCENE, min_confidence=0) for each in (kites, loaded))
+    np.testing.assert_array_equal(before.xyxy, after.xyxy)
+    np.testing.assert_array_equal(before.confidence, after.confidence)
+    assert loaded.summary() == kites.summary()
+
+
+@pytest.mark.parametrize("name", ["default", "dalal-triggs"])
+def test_a_version_1_file_still_gives_its_detections(name):
+    """If this fails, the change breaks users' models: keep the old behaviour, or migrate."""
+    found = hogdet.load(STORED / f"version1-{name}.hogdet").detect(STORED / "scene.png")
+    expected = json.loads((STORED / "expected.json").read_text())[name]
+    np.testing.assert_allclose(found.xyxy, expected["xyxy"], atol=0.1)
+    np.testing.assert_allclose(found.score, expected["score"], atol=0.005)
+
+
+@given(st.floats(0, 1, exclude_max=True), st.booleans())
+def test_a_cut_or_altered_file_is_refused(saved, place, cut):
+    content = bytearray(saved.read_bytes())
+    index = int(place**6 * len(content))  # Most often in the header.
+    content[index] ^= 0x11
+    damaged = saved.with_name("damaged")
+    damaged.write_bytes(content[:index] if cut else content)
+    with pytest.raises(HogdetError, match="damaged: "):
+        hogdet.load(damaged)
+
+
+def test_a_newer_file_asks_for_an_upgrade(kites, tmp_path, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("hogdet.storage.model_file.FORMAT_VERSION", 99)
+        kites.save(tmp_path / "new")
+    with pytest.raises(HogdetError, match=r"version 99.*upgrade"):
+        hogdet.load(tmp_path / "new")
+
+
+@pytest.mark.parametrize("field", ["weights", "refiner"])
+def test_wrong_shapes_never_reach_a_kernel(kites, tmp_path, field):
+    scanner = kites.model.scanner
+    template = dataclasses.replace(scanner.templates[0], **{field: getattr(scanner.templates[0], field)[..., :-1]})
+    scanner = dataclasses.replace(scanner, templates=(template,))
+    Detector(dataclasses.replace(kites.model, scanner=scanner)).save(tmp_path / "odd")
+    with pytest.raises(HogdetError, match=f"do not fit together .{field}"):
+        hogdet.load(tmp_path / "odd")
+
+
+def test_other_files_are_named(tmp_path):
+    (tmp_path / "notes.txt").write_text("not a model")
+    with pytest.raises(HogdetError, match=r"notes\.txt: not a hogdet model"):
+        hogdet.load(tmp_path / "notes.txt")
+    with pytest.raises(HogdetError, match="missing: no such model"):
+        hogdet.load(tmp_path / "missing")

@@ -1,0 +1,141 @@
+import dataclasses
+
+import numpy as np
+import pytest
+from PIL import Image
+from scenes import clutter, finished, labelled_set, scene_with
+
+import hogdet
+from hogdet import Dataset, HogdetError, Recipe
+
+
+def with_boxes(dataset, change):
+    images = [image.source for image in dataset.images]
+    return Dataset.from_arrays(images, [change(image.boxes) for image in dataset.images], ["kite"] * len(images))
+
+
+def test_the_default_detector_generalises_and_says_how_it_was_scored(kites):
+    assert kites.evaluate(labelled_set(6, seed=1)).f1 > 0.95
+    assert "held out in 4 folds of images" in kites.summary()
+
+
+def test_the_seed_decides_the_model_and_the_threads_do_not(tmp_path):
+    for name, seed, threads in [("a", 1, 1), ("b", 1, 3), ("c", 2, 1)]:
+        hogdet.train(labelled_set(3), seed=seed, threads=threads).save(tmp_path / name)
+    assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
+    assert (tmp_path / "a").read_bytes() != (tmp_path / "c").read_bytes()
+
+
+def test_one_image_is_enough():
+    detector = hogdet.train(labelled_set(1))
+    assert "objects of the same picture" in detector.summary()
+    assert detector.evaluate(labelled_set(4, seed=1)).f1 > 0.9
+
+
+def test_one_object_is_enough_but_its_score_is_not_held_out():
+    box = [[100, 80, 148, 140]]
+    detector = hogdet.train(Dataset.from_arrays([scene_with(box)], [box]))
+    assert "NOT held out" in detector.summary()
+    assert detector.evaluate(labelled_set(4, seed=1)).ap50 > 0.9
+
+
+def test_no_box_stops_training():
+    odd = [[5, 5, 7, 7], [120, 112, 200, 118], [300, 100, 340, 130]]
+    detector = hogdet.train(with_boxes(labelled_set(5), lambda boxes: np.vstack([boxes, odd])))
+    assert "too small to learn from: image 0 [5, 5, 7, 7]" in detector.summary()
+    assert detector.evaluate(labelled_set(4, seed=1)).ap50 > 0.9
+
+
+def test_a_set_with_no_usable_box_is_an_error():
+    with pytest.raises(HogdetError, match="no usable box"):
+        hogdet.train(with_boxes(labelled_set(2), lambda boxes: [[5, 5, 7, 7]]))
+
+
+@pytest.mark.parametrize("recipe", ["default", "fast"])
+def test_mirror_image_classes_are_kept_apart(recipe):
+    names = "left", "right", "cross"
+    detector = hogdet.train(labelled_set(8, names), recipe=recipe)
+    assert "mirrored" not in detector.summary()
+    assert detector.evaluate(labelled_set(6, names, seed=1)).f1 > 0.9
+
+
+def test_symmetric_classes_are_mirrored():
+    assert "mirrored" in hogdet.train(labelled_set(4, ("kite", "cross")), recipe="fast").summary()
+
+
+def test_one_class_of_many_shapes_gets_several_templates():
+    shapes = {"aspects": (0.4, 1.0, 2.2), "heights": (44, 54)}
+    detector = hogdet.train(labelled_set(8, **shapes))
+    assert len(detector.model.scanner.templates) == 3
+    assert detector.evaluate(labelled_set(5, seed=1, **shapes)).f1 > 0.9
+
+
+def test_labels_at_any_angle_are_noticed(kites):
+    detector = hogdet.train(labelled_set(8, turn=180))
+    assert "quarter turns" in detector.summary()
+    assert "quarter turns" not in kites.summary()
+    assert detector.evaluate(labelled_set(5, seed=1, turn=180)).f1 > 0.9
+
+
+def test_rotation_on_request():
+    detector = hogdet.train(labelled_set(4, ("right",)), recipe=Recipe(rotation=180))
+    assert detector.evaluate(labelled_set(5, ("right",), seed=1, turn=180)).ap50 > 0.8
+
+
+def test_small_objects():
+    small = {"heights": (16, 26), "aspects": (1.0,)}
+    detector = hogdet.train(labelled_set(6, **small))
+    assert detector.evaluate(labelled_set(5, seed=1, **small)).f1 > 0.9
+
+
+def test_unlabelled_objects_are_not_learned_as_background():
+    detector = hogdet.train(with_boxes(labelled_set(12), lambda boxes: boxes[:2]))
+    assert "unlabelled objects" in detector.summary()
+    assert detector.evaluate(labelled_set(6, seed=1)).recall > 0.9
+
+
+def test_false_alarms_can_be_fed_back():
+    def crosses(seed):
+        return [image.source for image in labelled_set(4, ("cross",), seed).images]
+
+    def worst(detector):
+        return max(detector.detect(image, min_confidence=0).score.max(initial=-9) for image in crosses(8))
+
+    before, after = (hogdet.train(labelled_set(6), negatives=extra) for extra in (None, crosses(7)))
+    assert worst(after) < worst(before) - 0.3
+
+
+def test_crop_folders(tmp_path):
+    random = np.random.default_rng(0)
+    for folder in ("pos", "neg"):
+        (tmp_path / folder).mkdir()
+    for index in range(16):
+        Image.fromarray(scene_with([[2, 2, 54, 68]], size=(56, 70), seed=index)).save(tmp_path / f"pos/{index}.png")
+        Image.fromarray(finished(clutter(random, 120, 100))).save(tmp_path / f"neg/{index}.png")
+    detector = hogdet.train(tmp_path)
+    assert detector.evaluate(labelled_set(4, seed=1)).f1 > 0.9
+    assert (detector.classify(sorted(tmp_path.glob("pos/*"))) > 0.5).all()
+    assert (detector.classify(sorted(tmp_path.glob("neg/*"))) < 0.5).all()
+
+
+def test_a_small_memory_budget_still_learns():
+    recipe = dataclasses.replace(Recipe(), memory_mb=16, mining_rounds=3)
+    assert hogdet.train(labelled_set(8), recipe=recipe).evaluate(labelled_set(4, seed=1)).f1 > 0.9
+
+
+def test_progress_counts_up_to_each_total():
+    calls = []
+    hogdet.train(labelled_set(2), recipe="fast", progress=lambda *call: calls.append(call))
+    mining = [(done, total) for stage, done, total in calls if stage.startswith("Mining")]
+    assert mining == [(done, len(mining)) for done in range(1, len(mining) + 1)]
+    assert mining
+
+
+@pytest.mark.parametrize(
+    ("train", "test", "least_ap50", "least_f1"),
+    [("faces/training.xml", "faces/test.json", 0.98, 0.95), ("cars/train", "cars/test.json", 0.98, 0.94)],
+)
+def test_real_sets(shared_data, train, test, least_ap50, least_f1):
+    evaluation = hogdet.train(shared_data / train).evaluate(shared_data / test)
+    assert evaluation.ap50 >= least_ap50
+    assert evaluation.f1 >= least_f1
