@@ -88,7 +88,11 @@ def turned(data: Path):
             scene.paste(card, tuple(corner.tolist()), card)
             placed.append([*corner, *(corner + card.size)])
             names.append(str(rank))
-        lit = np.asarray(scene.filter(ImageFilter.GaussianBlur(0.7))) * random.uniform(0.5, 1.05, 3) ** 0.3 * random.uniform(0.6, 1.1)
+        lit = (
+            np.asarray(scene.filter(ImageFilter.GaussianBlur(0.7)))
+            * random.uniform(0.5, 1.05, 3) ** 0.3
+            * random.uniform(0.6, 1.1)
+        )
         images.append(np.clip(lit + random.normal(0, 3, lit.shape), 0, 255).astype(np.uint8))
         boxes.append(placed)
         labels.append(names)
@@ -97,7 +101,9 @@ def turned(data: Path):
 
 def few_people(data: Path):
     """Sixty street scenes, and no separate backgrounds."""
-    scenes = [image for image in read_dataset(data / "people/train.json").images if len(image.boxes)]
+    scenes = [
+        image for image in read_dataset(data / "people/train.json").images if len(image.boxes)
+    ]
     sources, boxes = [image.source for image in scenes], [image.boxes for image in scenes]
     return _halves(sources, boxes, ["person"] * len(scenes), 60)
 
@@ -106,7 +112,10 @@ def few_chess(data: Path):
     """Twelve classes from thirty photographs."""
     chess = read_dataset(data / "chess/train")
     labels = [np.array(chess.class_names)[image.class_id] for image in chess.images]
-    sources, boxes = [image.source for image in chess.images], [image.boxes for image in chess.images]
+    sources, boxes = (
+        [image.source for image in chess.images],
+        [image.boxes for image in chess.images],
+    )
     return _halves(sources, boxes, labels, 30)
 
 

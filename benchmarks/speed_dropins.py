@@ -1,6 +1,6 @@
 """The drop-ins and the HOG family, each beside its peer. The harness times what `cases` yields."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
@@ -8,13 +8,12 @@ import cv2
 import hogpp
 import numpy as np
 import skimage.feature
+from timing import Case
 
 import hogdet.opencv
 import hogdet.skimage
 from hogdet import HOG, CircularHOG, IntegralHOG
 from hogdet.media.images import list_images
-
-Case = tuple[str, Callable[[], object], str, Callable[[], object], float | None]
 
 VARIANTS = [
     *({"colour": each} for each in ("grey", "lab", "luv", "xyz")),
@@ -54,7 +53,7 @@ def cases(data: Path, threads: int) -> Iterator[Case]:
     yield from _descriptors(small, large, threads)
 
 
-def variant_cases(data: Path) -> Iterator[Case]:
+def variant_cases(data: Path, threads: int) -> Iterator[Case]:
     """Each option beside the default HOG, with which it should be within 3x for its output."""
     image = cv2.resize(
         cv2.imread(str(list_images(data / "people" / "test" / "scenes")[20])), (640, 480)

@@ -1,6 +1,6 @@
 """Learners and sparse coding, each beside its peer. The harness times what `cases` yields."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
@@ -8,6 +8,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from sklearn.decomposition import sparse_encode
 from sklearn.svm import LinearSVC
+from timing import Case
 
 from hogdet import FHOG, HSC
 from hogdet.features.resample import to_planes
@@ -15,8 +16,6 @@ from hogdet.learn.dictionary import sparse_codes
 from hogdet.learn.logistic import fit_logistic
 from hogdet.learn.svm import fit_svm
 from hogdet.media.images import list_images, read_image
-
-Case = tuple[str, Callable[[], object], str, Callable[[], object], float | None]
 
 
 def cases(data: Path, threads: int) -> Iterator[Case]:

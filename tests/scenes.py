@@ -23,7 +23,7 @@ def clutter(random, width=320, height=240):
     for _ in range(width * height // 8000):
         x, y = random.integers(0, (width, height))
         colour = tuple(random.integers(0, 255, 3).tolist())
-        draw.line((x, y, *((x, y) + random.integers(-50, 50, 2))), colour, 2)
+        draw.line((x, y, *np.add((x, y), random.integers(-50, 50, 2))), colour, 2)
     return image
 
 

@@ -30,7 +30,8 @@ def clip(boxes: Boxes, width: float, height: float) -> Boxes:
 def intersections(first: Boxes, second: Boxes) -> Floats:
     """Shared area of every pair, as (len(first), len(second))."""
     width, height = (
-        np.minimum(first[:, None, far], second[:, far]) - np.maximum(first[:, None, near], second[:, near])
+        np.minimum(first[:, None, far], second[:, far])
+        - np.maximum(first[:, None, near], second[:, near])
         for near, far in ((0, 2), (1, 3))
     )
     shared: Floats = np.maximum(width, 0) * np.maximum(height, 0)

@@ -83,8 +83,12 @@ class Detector:
         pyramid = Pyramid(to_planes(pixels[top:bottom, left:right], reverse=reverse))
         found = search(self.model, pyramid, min_size, max_size, thread_count(threads))
         if region is not None:
-            found = dataclasses.replace(found, xyxy=np.add(found.xyxy, (left, top) * 2), image_size=(width, height))
-        return found[found.confidence >= (self.threshold if min_confidence is None else min_confidence)]
+            found = dataclasses.replace(
+                found, xyxy=np.add(found.xyxy, (left, top) * 2), image_size=(width, height)
+            )
+        return found[
+            found.confidence >= (self.threshold if min_confidence is None else min_confidence)
+        ]
 
     def detect_many(self, sources: Any, **options: Any) -> Iterator[Any]:
         """Detect in many images, in order. See `hogdet.batch.detect_many`."""
@@ -98,17 +102,27 @@ class Detector:
 
         return detect_video(self, source, **options)
 
-    def classify(self, crops: Iterable[ImageSource], *, bgr: bool = False, threads: int | None = None) -> Floats:
+    def classify(
+        self, crops: Iterable[ImageSource], *, bgr: bool = False, threads: int | None = None
+    ) -> Floats:
         """The probability that each crop shows the object, for a model of one class."""
-        if isinstance(crops, str | os.PathLike) or not isinstance(crops, Iterable) or (isinstance(crops, np.ndarray) and crops.ndim == 3 and crops.shape[2] <= 4):
+        if (
+            isinstance(crops, str | os.PathLike)
+            or not isinstance(crops, Iterable)
+            or (isinstance(crops, np.ndarray) and crops.ndim == 3 and crops.shape[2] <= 4)
+        ):
             raise HogdetError("classify takes a list of crops; for one, write classify([crop])")
         if len(self.class_names) != 1:
-            raise HogdetError(f"classify needs a model of one class, and this has {len(self.class_names)}; use detect")
+            raise HogdetError(
+                f"classify needs a model of one class, not {len(self.class_names)}; use detect"
+            )
 
         def score(crop: ImageSource) -> float:
             return score_crop(self.model, Pyramid(to_planes(read_image(crop, bgr=bgr))))
 
-        return self.model.crop_calibration.probability(np.array(parallel_map(score, crops, threads)))
+        return self.model.crop_calibration.probability(
+            np.array(parallel_map(score, crops, threads))
+        )
 
     def evaluate(
         self,
@@ -127,9 +141,13 @@ class Detector:
         truth = read_dataset(data, split="test")
         if truth.crops:
             return evaluate_on_crops(self.model, truth, threads, progress)
-        detect = partial(self.detect, min_confidence=0, min_size=min_size, max_size=max_size, threads=1)
+        detect = partial(
+            self.detect, min_confidence=0, min_size=min_size, max_size=max_size, threads=1
+        )
         sources = [image.source for image in truth.images]
-        found = parallel_map(reporting(detect, progress, "Detecting", len(sources)), sources, threads)
+        found = parallel_map(
+            reporting(detect, progress, "Detecting", len(sources)), sources, threads
+        )
         return evaluate_detections(found, truth, self.threshold)
 
     def save(self, path: StrPath) -> None:
@@ -142,7 +160,10 @@ class Detector:
 
     def __repr__(self) -> str:
         least, greatest = self.size_range
-        return f"<Detector of {', '.join(self.class_names)}: {least:.0f} to {greatest:.0f} pixels tall, confidence {self.threshold:.2f} or more>"
+        return (
+            f"<Detector of {', '.join(self.class_names)}: {least:.0f} to {greatest:.0f} pixels "
+            f"tall, confidence {self.threshold:.2f} or more>"
+        )
 
     def _repr_html_(self) -> str:
         return f"<pre>{html.escape(self.summary())}</pre>"
@@ -180,10 +201,12 @@ def train(
 def load(model: StrPath) -> Detector:
     """Open a model file, hogdet's or OpenCV's, or a bundled model by name: "person"."""
     if not isinstance(model, str | os.PathLike):
-        raise HogdetError(f"load takes a model file's path or \"person\", not {model!r}")
+        raise HogdetError(f'load takes a model file\'s path or "person", not {model!r}')
     path = BUNDLED / "person.hogdet" if model == "person" else Path(model)
     if not path.is_file():
-        raise HogdetError(f"{model}: no such model file; make one with `hogdet train`, or use \"person\"")
+        raise HogdetError(
+            f'{model}: no such model file; make one with `hogdet train`, or use "person"'
+        )
     try:
         return Detector(read_model(path))
     except HogdetError:
@@ -205,4 +228,9 @@ def _inside(region: Sequence[float] | None, width: int, height: int) -> tuple[in
     if not (left < right and top < bottom):
         raise HogdetError(f"region must be x0, y0, x1, y1 with x0 < x1 and y0 < y1, not {region!r}")
     corners = np.clip([left, top, right, bottom], 0, (width, height) * 2).tolist()
-    return math.floor(corners[0]), math.floor(corners[1]), math.ceil(corners[2]), math.ceil(corners[3])
+    return (
+        math.floor(corners[0]),
+        math.floor(corners[1]),
+        math.ceil(corners[2]),
+        math.ceil(corners[3]),
+    )

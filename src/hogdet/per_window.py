@@ -6,12 +6,12 @@ import numpy as np
 
 from hogdet import boxes as geometry
 from hogdet.arrays import Floats
+from hogdet.datasets import Dataset, LabelledImage
+from hogdet.detection.crops import score_crop
 from hogdet.detection.model import Model
 from hogdet.detection.pyramid import Pyramid
 from hogdet.detection.scan import scan_tile
 from hogdet.detection.tiles import plan_tiles
-from hogdet.datasets import Dataset, LabelledImage
-from hogdet.detection.crops import score_crop
 from hogdet.errors import HogdetError
 from hogdet.evaluation import CropEvaluation, evaluate_crops
 from hogdet.features.resample import to_planes
@@ -20,7 +20,9 @@ from hogdet.runtime.threads import Progress, parallel_map, reporting
 MOST_KEPT = 0.02  # Of an image's windows. The benchmark's curve ends at 1 in 100.
 
 
-def evaluate_on_crops(model: Model, crops: Dataset, threads: int | None, progress: Progress | None) -> CropEvaluation:
+def evaluate_on_crops(
+    model: Model, crops: Dataset, threads: int | None, progress: Progress | None
+) -> CropEvaluation:
     if len(model.class_names) != 1:
         raise HogdetError("crop folders can only score a model of one class; give labelled images")
     positives = [image for image in crops.images if len(image.boxes)]
@@ -29,7 +31,9 @@ def evaluate_on_crops(model: Model, crops: Dataset, threads: int | None, progres
     def score(image: LabelledImage) -> tuple[float, float]:
         return _crop_scores(model, Pyramid(to_planes(image.pixels())))
 
-    scored = parallel_map(reporting(score, progress, "Positives", len(positives)), positives, threads)
+    scored = parallel_map(
+        reporting(score, progress, "Positives", len(positives)), positives, threads
+    )
     scores, as_windows = np.reshape(scored, (-1, 2)).T
     floor = float(scores.min(initial=0))  # Below every positive, the curve is flat.
 
@@ -39,7 +43,9 @@ def evaluate_on_crops(model: Model, crops: Dataset, threads: int | None, progres
         windows, count = _background_scores(model, pyramid, floor)
         return (whole, windows, count) if count > 1 else (whole, np.array([as_window]), 1)
 
-    scanned = parallel_map(reporting(scan, progress, "Negatives", len(negatives)), negatives, threads)
+    scanned = parallel_map(
+        reporting(scan, progress, "Negatives", len(negatives)), negatives, threads
+    )
     return evaluate_crops(
         model.crop_calibration.probability(scores),
         model.crop_calibration.probability(np.array([whole for whole, _, _ in scanned])),
@@ -67,9 +73,9 @@ def _background_scores(model: Model, pyramid: Pyramid, floor: float) -> tuple[Fl
     """
     scanner = model.scanner.as_in_benchmark()
     if model.verifier is None:
-        lowered = tuple(dataclasses.replace(each, floor=floor) for each in scanner.templates)
-        scanner = dataclasses.replace(scanner, templates=lowered)
-    scores, count = [np.zeros(0)], 0
+        scanner = scanner.with_floor(floor)
+    scores: list[Floats] = []
+    count = 0
     for tile in plan_tiles(scanner, pyramid.width, pyramid.height):
         for hits in scan_tile(scanner, pyramid, tile, peaks=False):
             count += hits.window_count

@@ -2,7 +2,7 @@
 
 import difflib
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
@@ -63,3 +63,8 @@ def check_names(owner: str, given: Iterable[str], known: Sequence[str]) -> None:
             close = difflib.get_close_matches(name, known, n=1)
             hint = f"did you mean {close[0]!r}?" if close else f"it has {', '.join(known)}"
             raise HogdetError(f"{owner} has no setting {name!r}; {hint}")
+
+
+def with_tuples(table: Mapping[str, Any]) -> dict[str, Any]:
+    """Settings from TOML or JSON, which have lists where Python's have tuples."""
+    return {key: tuple(each) if isinstance(each, list) else each for key, each in table.items()}

@@ -81,7 +81,9 @@ def test_a_colour_model_finds_its_objects_in_grey(kites):
 
 
 def test_tiles_and_threads_change_nothing(kites, monkeypatch):
-    scene = scene_with([[x, x // 2, x + 48, x // 2 + 60] for x in range(0, 800, 70)], size=(900, 500))
+    scene = scene_with(
+        [[x, x // 2, x + 48, x // 2 + 60] for x in range(0, 800, 70)], size=(900, 500)
+    )
     expected = kites.detect(scene, min_confidence=0, threads=1)
     assert_same(kites.detect(scene, min_confidence=0, threads=16), expected)
     monkeypatch.setattr("hogdet.detection.tiles.LARGEST_TILE", 100)
@@ -98,7 +100,14 @@ def test_any_shape_gives_results_of_one_shape(kites, height, width, channels):
 
 
 @pytest.mark.parametrize(
-    "option", [{"min_confidence": 2}, {"min_size": -1}, {"max_size": 5, "min_size": 9}, {"region": (5, 5, 1, 9)}, {"region": "all"}]
+    "option",
+    [
+        {"min_confidence": 2},
+        {"min_size": -1},
+        {"max_size": 5, "min_size": 9},
+        {"region": (5, 5, 1, 9)},
+        {"region": "all"},
+    ],
 )
 def test_a_bad_option_is_named(kites, option):
     with pytest.raises(HogdetError, match=next(iter(option))):
@@ -135,13 +144,18 @@ def test_a_detector_survives_a_fork(kites):
 def test_it_runs_where_no_cache_can_be_written(kites, tmp_path):
     # Permissions do not stop root, but a file where a folder is wanted stops everyone.
     package = tmp_path / "hogdet"
-    shutil.copytree(Path(hogdet.__file__).parent, package, ignore=shutil.ignore_patterns("__pycache__"))
+    shutil.copytree(
+        Path(hogdet.__file__).parent, package, ignore=shutil.ignore_patterns("__pycache__")
+    )
     for module in list(package.rglob("__init__.py")):
         (module.parent / "__pycache__").touch()
     blocked = str(package / "__pycache__" / "cache")
     kites.save(tmp_path / "model")
     np.save(tmp_path / "scene.npy", SCENE)
-    script = "import hogdet, numpy; print(hogdet.load('model').detect(numpy.load('scene.npy')).xyxy.tolist())"
+    script = (
+        "import hogdet, numpy\n"
+        "print(hogdet.load('model').detect(numpy.load('scene.npy')).xyxy.tolist())"
+    )
     run = subprocess.run(
         [sys.executable, "-c", script],
         cwd=tmp_path,

@@ -23,23 +23,31 @@ def test_window_scores_are_dot_products(template, spare):
     grid = random.normal(size=(template[0] + spare[0], 5, template[1] + spare[1]))
     windows = sliding_window_view(grid, template, axis=(0, 2))
     plain = np.einsum("ydxrc,rcd->yx", windows, weights) + 0.5
-    np.testing.assert_allclose(correlate(within_guards(grid), within_guards(weights), 0.5), plain, atol=1e-3)
+    np.testing.assert_allclose(
+        correlate(within_guards(grid), within_guards(weights), 0.5), plain, atol=1e-3
+    )
 
 
 @given(st.integers(0, 9), st.integers(1, 70), st.integers(1, 9))
 def test_products_are_a_matrix_product(count, length, outputs):
     random = np.random.default_rng(0)
     samples, weights = random.normal(size=(count, length)), random.normal(size=(outputs, length))
-    np.testing.assert_allclose(products(within_guards(samples), within_guards(weights)), samples @ weights.T, atol=1e-4)
+    np.testing.assert_allclose(
+        products(within_guards(samples), within_guards(weights)), samples @ weights.T, atol=1e-4
+    )
 
 
 @given(st.integers(0, 1000), st.floats(0.2, 0.7), st.floats(0.6, 1.0))
 def test_suppression_agrees_with_the_plain_version(seed, overlap, cover):
     random = np.random.default_rng(seed)
-    boxes = geometry.around(random.uniform(0, 400, (150, 2)), np.exp(random.uniform(2, 5, (150, 2))))
+    boxes = geometry.around(
+        random.uniform(0, 400, (150, 2)), np.exp(random.uniform(2, 5, (150, 2)))
+    )
     scores, classes = random.random(150), random.integers(2, size=150)
     inside = np.maximum(geometry.covered(boxes, boxes), geometry.covered(boxes, boxes).T)
-    clash = (geometry.iou(boxes, boxes) > overlap) | ((inside > cover) & (classes[:, None] == classes))
+    clash = (geometry.iou(boxes, boxes) > overlap) | (
+        (inside > cover) & (classes[:, None] == classes)
+    )
     plain = []
     for index in np.argsort(-scores):
         if not clash[index, plain].any():

@@ -38,12 +38,16 @@ def test_the_harshest_image_does_not_overflow():
 def test_images_of_a_batch_do_not_leak_into_each_other():
     crops = [PHOTO[y : y + 40, 200:232] for y in (0, 100, 300)]
     descriptor = FHOG(colour=True)
-    np.testing.assert_array_equal(descriptor.transform(crops), [descriptor.map(crop).ravel() for crop in crops])
+    np.testing.assert_array_equal(
+        descriptor.transform(crops), [descriptor.map(crop).ravel() for crop in crops]
+    )
 
 
 def test_pixels_around_a_view_are_never_read():
     planes = np.ascontiguousarray(PHOTO.transpose(2, 0, 1))[None, :, 50:91, 60:111]
-    np.testing.assert_array_equal(FHOG(colour=True).grids(planes), FHOG(colour=True).grids(planes.copy()))
+    np.testing.assert_array_equal(
+        FHOG(colour=True).grids(planes), FHOG(colour=True).grids(planes.copy())
+    )
 
 
 def test_a_tiny_image_is_told_the_least_size():

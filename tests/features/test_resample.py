@@ -24,7 +24,9 @@ def test_a_whole_image_comes_out_as_in_opencv(width, height, new_width, new_heig
 
 
 @pytest.mark.parametrize("degrees", [0, 30, 90, -160])
-@pytest.mark.parametrize("box", [[10.3, 5.2, 45.1, 30.7], [-20, -9, 20, 70], [50, 10, 18, 40], [200, 90, 230, 120]])
+@pytest.mark.parametrize(
+    "box", [[10.3, 5.2, 45.1, 30.7], [-20, -9, 20, 70], [50, 10, 18, 40], [200, 90, 230, 120]]
+)
 def test_boxes_agree_with_plain_interpolation(box, degrees):
     planes, boxes, angle = noise(1, 50, 60), np.array([box], float), np.radians(degrees)
     down, across = (np.mgrid[:21, :25] + 0.5) / np.reshape([21, 25], (2, 1, 1)) - 0.5
@@ -32,7 +34,11 @@ def test_boxes_agree_with_plain_interpolation(box, degrees):
     x = (box[0] + box[2] - 1) / 2 + across * np.cos(angle) - down * np.sin(angle)
     y = (box[1] + box[3] - 1) / 2 + across * np.sin(angle) + down * np.cos(angle)
     plain = map_coordinates(planes[0].astype(float), [y, x], order=1, mode="nearest")
-    ours = resample_turned(planes, boxes, np.array([angle]), 21, 25) if degrees else resample(planes, boxes, 21, 25)
+    ours = (
+        resample_turned(planes, boxes, np.array([angle]), 21, 25)
+        if degrees
+        else resample(planes, boxes, 21, 25)
+    )
     np.testing.assert_allclose(ours[0, 0], plain, atol=1.5)
 
 
@@ -47,4 +53,6 @@ def test_halving_averages_squares(height, width):
 @given(sides, sides, st.booleans())
 def test_planes_are_the_channels(height, width, reverse):
     image = noise(height, width, 3)
-    np.testing.assert_array_equal(to_planes(image, reverse=reverse), image.transpose(2, 0, 1)[:: -1 if reverse else 1])
+    np.testing.assert_array_equal(
+        to_planes(image, reverse=reverse), image.transpose(2, 0, 1)[:: -1 if reverse else 1]
+    )

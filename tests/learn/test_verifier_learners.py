@@ -22,7 +22,9 @@ def test_ridge_agrees_with_scikit_learn_and_ignores_each_fold(shape):
     peer = Ridge(alpha).fit(features, targets)
     np.testing.assert_allclose(whole, np.column_stack([peer.coef_, peer.intercept_]), atol=3e-3)
     centred = (features - features.mean(0))[1::2], (targets - targets.mean(0))[1::2]
-    np.testing.assert_allclose(without_first[:, :-1], Ridge(alpha, fit_intercept=False).fit(*centred).coef_, atol=3e-3)
+    np.testing.assert_allclose(
+        without_first[:, :-1], Ridge(alpha, fit_intercept=False).fit(*centred).coef_, atol=3e-3
+    )
 
 
 def test_calibration_recovers_each_class_s_sigmoid():
@@ -44,7 +46,9 @@ def test_nystrom_features_reproduce_the_kernel():
     landmarks = normal(150, 10)
     kernel = GaussianKernel.around(landmarks)
     features = kernel(landmarks) @ kernel.nystrom()
-    np.testing.assert_allclose(features @ features.T, rbf_kernel(landmarks, gamma=kernel.gamma), atol=5e-3)
+    np.testing.assert_allclose(
+        features @ features.T, rbf_kernel(landmarks, gamma=kernel.gamma), atol=5e-3
+    )
 
 
 def test_the_subspace_holds_low_rank_samples_even_with_repeats():
@@ -58,7 +62,11 @@ def test_the_network_learns_what_no_line_can():
     inside = inputs[:, 0] * inputs[:, 1] > 0
     offsets = np.abs(inputs[:, [0, 1, 0, 1]]) / 4
     network = Network(2, 32, 1, steps=400, seed=0)
-    network.train(Lessons(inputs, inside[:, None].astype("f4"), offsets, np.ones((2000, 2), "f4")), np.arange(1500), until=1)
+    network.train(
+        Lessons(inputs, inside[:, None].astype("f4"), offsets, np.ones((2000, 2), "f4")),
+        np.arange(1500),
+        until=1,
+    )
     outputs = network(inputs[1500:])
     assert np.mean((outputs[:, 0] > 0) == inside[1500:]) > 0.93
     assert np.abs(outputs[:, 1:] - offsets[1500:]).mean() < 0.02

@@ -61,7 +61,9 @@ def test_a_newer_file_asks_for_an_upgrade(kites, tmp_path, monkeypatch):
 @pytest.mark.parametrize("field", ["weights", "refiner"])
 def test_wrong_shapes_never_reach_a_kernel(kites, tmp_path, field):
     scanner = kites.model.scanner
-    template = dataclasses.replace(scanner.templates[0], **{field: getattr(scanner.templates[0], field)[..., :-1]})
+    template = dataclasses.replace(
+        scanner.templates[0], **{field: getattr(scanner.templates[0], field)[..., :-1]}
+    )
     scanner = dataclasses.replace(scanner, templates=(template,))
     Detector(dataclasses.replace(kites.model, scanner=scanner)).save(tmp_path / "odd")
     with pytest.raises(HogdetError, match=f"do not fit together .{field}"):

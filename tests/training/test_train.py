@@ -11,7 +11,9 @@ from hogdet import Dataset, HogdetError, Recipe
 
 def with_boxes(dataset, change):
     images = [image.source for image in dataset.images]
-    return Dataset.from_arrays(images, [change(image.boxes) for image in dataset.images], ["kite"] * len(images))
+    return Dataset.from_arrays(
+        images, [change(image.boxes) for image in dataset.images], ["kite"] * len(images)
+    )
 
 
 def test_the_default_detector_generalises_and_says_how_it_was_scored(kites):
@@ -99,7 +101,9 @@ def test_false_alarms_can_be_fed_back():
         return [image.source for image in labelled_set(4, ("cross",), seed).images]
 
     def worst(detector):
-        return max(detector.detect(image, min_confidence=0).score.max(initial=-9) for image in crosses(8))
+        return max(
+            detector.detect(image, min_confidence=0).score.max(initial=-9) for image in crosses(8)
+        )
 
     before, after = (hogdet.train(labelled_set(6), negatives=extra) for extra in (None, crosses(7)))
     assert worst(after) < worst(before) - 0.3
@@ -110,7 +114,9 @@ def test_crop_folders(tmp_path):
     for folder in ("pos", "neg"):
         (tmp_path / folder).mkdir()
     for index in range(16):
-        Image.fromarray(scene_with([[2, 2, 54, 68]], size=(56, 70), seed=index)).save(tmp_path / f"pos/{index}.png")
+        Image.fromarray(scene_with([[2, 2, 54, 68]], size=(56, 70), seed=index)).save(
+            tmp_path / f"pos/{index}.png"
+        )
         Image.fromarray(finished(clutter(random, 120, 100))).save(tmp_path / f"neg/{index}.png")
     detector = hogdet.train(tmp_path)
     assert detector.evaluate(labelled_set(4, seed=1)).f1 > 0.9
@@ -133,7 +139,10 @@ def test_progress_counts_up_to_each_total():
 
 @pytest.mark.parametrize(
     ("train", "test", "least_ap50", "least_f1"),
-    [("faces/training.xml", "faces/test.json", 0.98, 0.95), ("cars/train", "cars/test.json", 0.98, 0.94)],
+    [
+        ("faces/training.xml", "faces/test.json", 0.98, 0.95),
+        ("cars/train", "cars/test.json", 0.98, 0.94),
+    ],
 )
 def test_real_sets(shared_data, train, test, least_ap50, least_f1):
     evaluation = hogdet.train(shared_data / train).evaluate(shared_data / test)

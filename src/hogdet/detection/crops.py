@@ -39,14 +39,26 @@ def score_crop(model: Model, pyramid: Pyramid) -> float:
 
 
 def cut_crop(model: Model, pyramid: Pyramid) -> tuple[Template, Boxes, Planes]:
-    """The template nearest to a crop's shape, and for each zoom its frame and its bordered window."""
+    """The template nearest a crop's shape and, for each zoom, a frame and its bordered window."""
     size = pyramid.width, pyramid.height
-    template = min(model.scanner.templates, key=lambda each: abs(np.log(each.window.aspect * size[1] / size[0])))
+    template = min(
+        model.scanner.templates,
+        key=lambda each: abs(np.log(each.window.aspect * size[1] / size[0])),
+    )
     window = template.window
-    box = object_in_crop(size, model.crop_margin, window.size if model.window_crops else None, window.object_size)
+    box = object_in_crop(
+        size, model.crop_margin, window.size if model.window_crops else None, window.object_size
+    )
     # A crop that is the window is not stretched again.
-    frame = box if model.window_crops and model.crop_margin is None and is_window(size, window.size) else window.frame(box)
-    frame = geometry.around(geometry.centres(frame).repeat(len(model.crop_zooms), 0), np.outer(model.crop_zooms, geometry.sizes(frame)))
+    frame = (
+        box
+        if model.window_crops and model.crop_margin is None and is_window(size, window.size)
+        else window.frame(box)
+    )
+    frame = geometry.around(
+        geometry.centres(frame).repeat(len(model.crop_zooms), 0),
+        np.outer(model.crop_zooms, geometry.sizes(frame)),
+    )
     crop = window.cut(pyramid, frame, model.scanner.descriptor.stride)
     if window.framing == "letterbox":
         window.grey_out(crop, frame, box.repeat(len(frame), 0))

@@ -4,7 +4,9 @@ import math
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from hogdet.arrays import Floats
+import numpy as np
+
+from hogdet.arrays import Boxes, Floats
 from hogdet.detection.verifier import Verifier
 from hogdet.detection.window import Window
 from hogdet.features.descriptor import Descriptor
@@ -46,8 +48,11 @@ class Scanner:
         least, greatest = zip(*(template.size_range for template in self.templates), strict=True)
         return min(least), max(greatest)
 
+    def with_floor(self, floor: float) -> "Scanner":
+        return replace(self, templates=tuple(replace(each, floor=floor) for each in self.templates))
+
     def as_in_benchmark(self) -> "Scanner":
-        """Reports whole windows that lie inside the image, at its own scale and every coarser one."""
+        """Reports whole windows inside the image, at its own scale and every coarser one."""
         half_level = 2 ** (0.5 / self.scales_per_octave)
         templates = tuple(
             replace(
@@ -69,6 +74,16 @@ class Fusion:
     """A box goes if a better one overlaps it by this intersection over union,"""
     cover: float = 0.7
     """or is of its class and shares this much of the smaller one's area."""
+    size_weight: float = 0.0
+    """Small windows far outnumber large ones, and so do their false alarms. A box loses this
+    much score for each factor of e by which it is shorter than the upper of `size_limits`."""
+    size_limits: tuple[float, float] = (1.0, 1.0)
+
+    def size_prior(self, boxes: Boxes) -> Floats:
+        least, greatest = self.size_limits
+        heights = np.minimum(np.maximum(boxes[:, 3] - boxes[:, 1], least), greatest)
+        prior: Floats = self.size_weight * np.log(heights / greatest)
+        return prior
 
 
 @dataclass(frozen=True, eq=False)

@@ -39,5 +39,7 @@ class Pyramid:
             chosen = (octaves == octave) & ~turned
             crops[chosen] = resample(planes, scaled[chosen], height, width, largest_step=2)
             if angles is not None and (chosen := (octaves == octave) & turned).any():
-                crops[chosen] = resample_turned(planes, scaled[chosen], angles[chosen], height, width)
+                crops[chosen] = resample_turned(
+                    planes, scaled[chosen], angles[chosen], height, width
+                )
         return crops

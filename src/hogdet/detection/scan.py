@@ -62,7 +62,7 @@ class Hits:
 
 
 def scan_tile(scanner: Scanner, pyramid: Pyramid, tile: Tile, *, peaks: bool) -> Iterator[Hits]:
-    """Each template's windows above its floor. With `peaks`, only those that top their neighbours."""
+    """Each template's windows above its floor or, with `peaks`, the local maxima among them."""
     across, down = tile.across, tile.down
     octave = max(0, math.floor(math.log2(max(across.step, down.step))))
     far = across.start + across.step * across.length, down.start + down.step * down.length

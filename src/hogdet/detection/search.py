@@ -14,13 +14,13 @@ from hogdet.detection.scan import Hits, scan_tile
 from hogdet.detection.suppress import suppress
 from hogdet.detection.tiles import Tile, plan_tiles
 from hogdet.detection.verifier import Verifier
-from hogdet.tune import T
 from hogdet.detections import Detections
 from hogdet.learn.calibration import Calibration
 from hogdet.runtime.threads import parallel_map
 
 PROPOSAL_OVERLAP = 0.6  # Proposals closer than this are one proposal.
 PROMISING = -0.3  # A box that the verifier scores higher gets a second look.
+SIZE_SLACK = 1.15  # An object right at a size limit is kept even if its box is a little off.
 LARGEST_REFINEMENT = 0.7  # In box sizes, or log size. A linear guess is no good further out.
 
 
@@ -55,6 +55,10 @@ def search(
         found = with_classes(scanner, found)
     else:
         found = verify(verifier, scanner, pyramid, thin(found), threads)
+    if min_size is not None or max_size is not None:
+        heights = geometry.sizes(found.boxes)[:, 1]
+        least, greatest = min_size or 0, np.inf if max_size is None else max_size
+        found = found.select((heights * SIZE_SLACK >= least) & (heights <= greatest * SIZE_SLACK))
     size = pyramid.width, pyramid.height
     return calibrated(fuse(found, model.fusion, size), model.calibration, model.class_names, size)
 
@@ -72,7 +76,10 @@ def propose(
 
     def scan(tile: Tile) -> list[tuple[Candidates, Floats]]:
         return [
-            (Candidates(hits.boxes, hits.scores, np.full(len(hits.table), hits.index)), _offsets(hits))
+            (
+                Candidates(hits.boxes, hits.scores, np.full(len(hits.table), hits.index)),
+                _offsets(hits),
+            )
             for hits in scan_tile(scanner, pyramid, tile, peaks=peaks)
             if len(hits.table)
         ]
@@ -101,7 +108,7 @@ def with_classes(scanner: Scanner, proposals: Candidates) -> Candidates:
 
 def thin(proposals: Candidates) -> Candidates:
     """Merge the proposals that neighbouring levels and templates make for one object."""
-    kept, boxes = suppress(*proposals, overlap=T("pov", 0.6), cover=np.inf)
+    kept, boxes = suppress(*proposals, overlap=PROPOSAL_OVERLAP, cover=np.inf)
     return proposals.select(kept)._replace(boxes=boxes)
 
 
@@ -117,6 +124,7 @@ def framed(scanner: Scanner, proposals: Candidates) -> Boxes:
 def verify(
     verifier: Verifier, scanner: Scanner, pyramid: Pyramid, proposals: Candidates, threads: int
 ) -> Candidates:
+    """Judge every proposal, and the promising ones again where their boxes have moved to."""
     frames = framed(scanner, proposals)
     scores, offsets = verifier.judge(pyramid, frames, threads)
     boxes = refined(frames, offsets)
@@ -130,9 +138,7 @@ def verify(
     return verified(boxes, proposals.scores, scores, verifier.proposer_weight)
 
 
-def verified(
-    boxes: Boxes, proposed: Floats, scores: Floats, proposer_weight: float
-) -> Candidates:
+def verified(boxes: Boxes, proposed: Floats, scores: Floats, proposer_weight: float) -> Candidates:
     """Give each box its best class, and a score from both stages."""
     best = scores.max(axis=1) + proposer_weight * proposed
     return Candidates(boxes, best, scores.argmax(axis=1))
@@ -149,7 +155,8 @@ def fuse(found: Candidates, fusion: Fusion, image_size: tuple[int, int]) -> Cand
             # A mode's mass is positive and long-tailed; its log is what a sigmoid can calibrate.
             modes.append(Candidates(boxes, np.log(scores + 1e-9), np.full(len(boxes), kind)))
         found = Candidates.join(modes)
-    found = found._replace(boxes=geometry.clip(found.boxes, *image_size))
+    scores = found.scores + fusion.size_prior(found.boxes)
+    found = Candidates(geometry.clip(found.boxes, *image_size), scores, found.kinds)
     found = found.select(geometry.areas(found.boxes) >= 1)
     kept, boxes = suppress(*found, overlap=fusion.overlap, cover=fusion.cover)
     return found.select(kept)._replace(boxes=geometry.clip(boxes, *image_size))

@@ -3,7 +3,18 @@
 import numpy as np
 
 from hogdet.arrays import Boxes, Floats, Ints
-from hogdet.runtime.vectors import Array, Value, Variable, constant, kernel, loop, maximum, minimum, when, where
+from hogdet.runtime.vectors import (
+    Array,
+    Value,
+    Variable,
+    constant,
+    kernel,
+    loop,
+    maximum,
+    minimum,
+    when,
+    where,
+)
 
 WAITING, KEPT, REMOVED = range(3)
 VOTING_OVERLAP = 0.55

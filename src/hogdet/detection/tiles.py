@@ -44,7 +44,9 @@ def plan_tiles(
     side, axes = 0, {}
     for step, chosen in _levels(scanner, width, height, min_size, max_size):
         # The first level is about a quarter of the work, so only many threads need it cut up.
-        side = side or min(LARGEST_TILE, max(512, int(math.sqrt(8 * width * height / threads) / step)))
+        side = side or min(
+            LARGEST_TILE, max(512, int(math.sqrt(8 * width * height / threads) / step))
+        )
         if chosen not in axes:
             axes[chosen] = _axis(scanner, chosen, 0), _axis(scanner, chosen, 1)
         across, down = axes[chosen]
@@ -68,7 +70,9 @@ def _levels(
             least, greatest = (min(least, max_size / 2) if min_size is None else least), max_size
         fits = min(height, width / template.window.aspect) / (1 - scanner.overhang)
         tall = template.window.object_size[1]
-        first = max(least * min(half, math.sqrt(greatest / max(least, 1e-9))) / tall, 1 / MOST_ENLARGEMENT)
+        first = max(
+            least * min(half, math.sqrt(greatest / max(least, 1e-9))) / tall, 1 / MOST_ENLARGEMENT
+        )
         ranges.append((first, min(greatest * half, fits) / tall))
 
     step, coarsest = min(first for first, _ in ranges), max(last for _, last in ranges)
@@ -102,7 +106,12 @@ class _Axis(NamedTuple):
             # Shorter windows have a few more positions, which fall to the last tile.
             owned = range(first - low, first + each - low if first + each < positions else length)
             for shift in shifts:
-                yield Span(start + (low * stride + shift) * step, step, longest + (high - low - 1) * stride, owned)
+                yield Span(
+                    start + (low * stride + shift) * step,
+                    step,
+                    longest + (high - low - 1) * stride,
+                    owned,
+                )
 
 
 def _axis(scanner: Scanner, chosen: tuple[int, ...], axis: int) -> _Axis:

@@ -1,4 +1,4 @@
-"""The second stage: a closer look at each proposal, with richer features and a learner that is not linear."""
+"""The second stage: a closer look at each proposal, with richer features and a nonlinearity."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,16 +6,16 @@ from typing import Literal
 
 import numpy as np
 
+from hogdet import boxes as geometry
 from hogdet.arrays import Boxes, Floats, Planes
 from hogdet.detection.pyramid import Pyramid
 from hogdet.detection.window import Window
 from hogdet.features.descriptor import Descriptor
 from hogdet.learn.kernel import GaussianKernel
 from hogdet.learn.products import affine
-from hogdet import boxes as geometry
 from hogdet.learn.quantised import QuantisedMap
-from hogdet.runtime.vectors import Array, kernel, loop
 from hogdet.runtime.threads import parallel_map
+from hogdet.runtime.vectors import Array, kernel, loop
 
 LARGEST_BATCH = 32
 LOGITS_A_MARGIN = 4  # Puts scores on the scale of an SVM's, where 1 is sure.
@@ -37,13 +37,18 @@ class Appearance:
     @cached_property
     def _lengths(self) -> list[int]:
         shapes = [each.grid_shape(*self.window.size[::-1]) for each in self.descriptors]
-        return [rows * columns * len(gain) for (rows, columns), gain in zip(shapes, self.gains, strict=True)]
+        return [
+            rows * columns * len(gain)
+            for (rows, columns), gain in zip(shapes, self.gains, strict=True)
+        ]
 
     def describe(self, crops: Planes, frames: Boxes) -> Floats:
         """A row for each crop. It ends with the frame's shape, which the crop no longer shows."""
         features = np.empty((len(crops), self.length), np.float32)
         start = 0
-        for descriptor, gain, length in zip(self.descriptors, self.gains, self._lengths, strict=True):
+        for descriptor, gain, length in zip(
+            self.descriptors, self.gains, self._lengths, strict=True
+        ):
             grids = descriptor.grids(crops)
             _flatten(grids, gain, features[:, start : start + length], columns=grids.shape[3])
             start += length
@@ -80,7 +85,9 @@ class Verifier:
     def _project(self) -> QuantisedMap:
         return QuantisedMap(self.projection[:, :-1])
 
-    def judge(self, pyramid: Pyramid, frames: Boxes, threads: int = 1, *, mirror: bool = False) -> tuple[Floats, Floats]:
+    def judge(
+        self, pyramid: Pyramid, frames: Boxes, threads: int = 1, *, mirror: bool = False
+    ) -> tuple[Floats, Floats]:
         """Each frame's score for each class, and the offsets to its final box."""
         outputs = np.empty((len(frames), len(self.weights)))
         size = min(LARGEST_BATCH, max(3, -(-len(frames) // threads)))
@@ -88,7 +95,9 @@ class Verifier:
         def judge_batch(start: int) -> None:
             batch = frames[start : start + size]
             crops = self.appearance.window.cut(pyramid, batch[:, [2, 1, 0, 3]] if mirror else batch)
-            units = self._project(self.appearance.describe(crops, batch)) + self.projection[:, -1]
+            units: Floats = (
+                self._project(self.appearance.describe(crops, batch)) + self.projection[:, -1]
+            )
             units = np.maximum(units, 0) if self.kernel is None else self.kernel(units)
             outputs[start : start + size] = affine(units, self.weights)
 
@@ -101,4 +110,6 @@ class Verifier:
 def class_scores(logits: Floats) -> Floats:
     """The log odds of each class against all the others and the background."""
     odds = np.exp(np.clip(logits, -30, 30))
-    return (logits - np.log1p(np.maximum(odds.sum(axis=1, keepdims=True) - odds, 0))) / LOGITS_A_MARGIN
+    rivals = np.maximum(odds.sum(axis=1, keepdims=True) - odds, 0)
+    scores: Floats = (logits - np.log1p(rivals)) / LOGITS_A_MARGIN
+    return scores

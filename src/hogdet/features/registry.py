@@ -6,7 +6,7 @@ from importlib import import_module
 from typing import Any
 
 from hogdet.features.descriptor import Descriptor
-from hogdet.settings import check, check_names, one_of
+from hogdet.settings import check, check_names, one_of, with_tuples
 
 _MODULES = {
     "FHOG": "fhog",
@@ -23,7 +23,7 @@ def to_table(descriptor: Descriptor) -> dict[str, Any]:
 
 def from_table(table: Mapping[str, Any]) -> Descriptor:
     """The descriptor that a `name` and any of its settings describe."""
-    settings = {key: tuple(each) if isinstance(each, list) else each for key, each in table.items()}
+    settings = with_tuples(table)
     name = settings.pop("name", None)
     check("a descriptor's name", name, one_of(*_MODULES))
     kind = getattr(import_module(f"hogdet.features.{_MODULES[name]}"), name)

@@ -7,7 +7,9 @@ from hogdet.arrays import Boxes, Floats, Planes
 from hogdet.runtime.vectors import Array, Value, fma, kernel, loop, maximum, minimum
 
 
-def resample_turned(planes: Planes, boxes: Boxes, angles: Floats, height: int, width: int) -> Planes:
+def resample_turned(
+    planes: Planes, boxes: Boxes, angles: Floats, height: int, width: int
+) -> Planes:
     """As `resample`, with each box first turned clockwise about its centre, in radians."""
     steps = geometry.sizes(boxes) / (width, height)
     across = np.stack([np.cos(angles), np.sin(angles)], axis=1) * steps[:, :1]
@@ -22,7 +24,11 @@ def resample_turned(planes: Planes, boxes: Boxes, angles: Floats, height: int, w
 def _sample(planes: Array, walks: Array, crops: Array, *, channels: int) -> None:
     def neighbours(walk: Array, axis: int, x: Value, y: Value) -> tuple[Value, Value, Value]:
         last = planes.shape[2 - axis] - 1
-        position = fma(x.astype(np.float64), walk[1, axis], fma(y.astype(np.float64), walk[2, axis], walk[0, axis]))
+        position = fma(
+            x.astype(np.float64),
+            walk[1, axis],
+            fma(y.astype(np.float64), walk[2, axis], walk[0, axis]),
+        )
         position = minimum(maximum(position, 0), last.astype(np.float64))
         fixed = fma(position, 256, 0.5).astype(np.int64)
         return fixed >> 8, minimum((fixed >> 8) + 1, last), fixed & 255

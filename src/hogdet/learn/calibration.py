@@ -17,11 +17,17 @@ class Calibration:
     intercepts: tuple[float, ...] = (0.0,)
 
     def probability(self, scores: Floats, class_id: Ints | int = 0) -> Floats:
-        return _sigmoid(np.array(self.slopes)[class_id] * scores + np.array(self.intercepts)[class_id])
+        return _sigmoid(
+            np.array(self.slopes)[class_id] * scores + np.array(self.intercepts)[class_id]
+        )
 
 
 def fit_calibration(
-    scores: Floats, right: Flags, weights: Floats, class_id: Ints | None = None, class_count: int = 1
+    scores: Floats,
+    right: Flags,
+    weights: Floats,
+    class_id: Ints | None = None,
+    class_count: int = 1,
 ) -> Calibration:
     """Fit to scores, whether each was right, and how much each counts."""
     hits, misses = (np.count_nonzero(weights[each]) for each in (right, ~right))

@@ -33,7 +33,9 @@ class GaussianKernel:
 
     def __call__(self, samples: Floats) -> Floats:
         squares = _squares(samples)[:, None] + self._landmark_squares
-        similarities: Floats = np.exp(self.gamma * (2 * products(samples, self.landmarks) - squares))
+        similarities: Floats = np.exp(
+            self.gamma * (2 * products(samples, self.landmarks) - squares)
+        )
         return similarities
 
     def nystrom(self) -> Floats:

@@ -11,9 +11,10 @@ import numpy as np
 
 from hogdet.arrays import Floats, Ints
 from hogdet.runtime.vectors import LANES, Array, Value, fma, kernel, loop
-from hogdet.tune import T
 
 BATCH = 128
+# These suit inputs whose total variance is about 2.
+LEARNING_RATE, WEIGHT_DECAY, DROPOUT, INPUT_NOISE = 0.03, 0.08, 0.1, 0.03
 OFFSET_GAIN = 5.0  # Brings offsets to the scale of logits, so that both shape the hidden layer.
 
 
@@ -36,12 +37,11 @@ class Network:
         # Layers are (weights and a last row of biases, mean gradient, mean squared gradient).
         self._first = np.zeros((3, inputs + 1, hidden), np.float32)
         self._second = np.zeros((3, hidden + 1, -(-(classes + 4) // 16) * 16), np.float32)
-        self._first[0, :-1] = T("init", 0.3) * random.standard_normal((inputs, hidden), np.float32)
+        self._first[0, :-1] = 0.3 * random.standard_normal((inputs, hidden), np.float32)
         self._second[0, :-1, : classes + 4] = 0.01 * random.standard_normal((hidden, classes + 4))
         # Fresh random numbers would cost more than the step. Slices of a stock of them serve.
-        self._noise = T("noise", 0.03) * random.standard_normal(4 * BATCH * inputs, np.float32)
-        dropout = T("drop", 0.1)
-        self._kept = (random.random((8 * BATCH, hidden)) >= dropout) / np.float32(1 - dropout)
+        self._noise = INPUT_NOISE * random.standard_normal(4 * BATCH * inputs, np.float32)
+        self._kept = (random.random((8 * BATCH, hidden)) >= DROPOUT) / np.float32(1 - DROPOUT)
 
     @property
     def layers(self) -> tuple[Floats, Floats]:
@@ -71,19 +71,29 @@ class Network:
         # The slopes of the cross-entropy, and of half the squared error of the offsets.
         odds = np.exp(np.minimum(outputs[:, :classes], 60))
         slopes = np.zeros_like(outputs)
-        slopes[:, :classes] = (odds / (1 + odds.sum(1, keepdims=True)) - batch.classes) * batch.weights[:, :1]
+        slopes[:, :classes] = (
+            odds / (1 + odds.sum(1, keepdims=True)) - batch.classes
+        ) * batch.weights[:, :1]
         errors = outputs[:, classes : classes + 4] - OFFSET_GAIN * batch.offsets
         slopes[:, classes : classes + 4] = errors * batch.weights[:, 1:]
         hidden_slopes = (slopes @ second[:-1].T) * gate
 
         self._done += 1
-        rate = T("lr", 0.02) * min(self._done / 20, 1 - (self._done - 1) / self._steps)
-        warm_up = 1 - 0.99**self._done
-        for layer, below, above, speed in ((self._first, inputs, hidden_slopes, 1), (self._second, hidden, slopes, T("lr2", 0.5))):
+        rate = LEARNING_RATE * min(self._done / 20, 1 - (self._done - 1) / self._steps)
+        warm_up = 1 - 0.99**self._done  # Makes up for the mean square starting at zero.
+        for layer, below, above, speed in (
+            (self._first, inputs, hidden_slopes, 1),
+            (self._second, hidden, slopes, 0.5),
+        ):
             gradient = np.empty_like(layer[0])
             np.matmul(below.T, above, out=gradient[:-1])
             above.sum(axis=0, out=gradient[-1])
-            _adam(layer.reshape(3, -1), gradient.reshape(-1), rate * speed * warm_up**0.5, 1 - rate * speed * T("wd", 0.15))
+            _adam(
+                layer.reshape(3, -1),
+                gradient.reshape(-1),
+                rate * speed * warm_up**0.5,
+                1 - rate * speed * WEIGHT_DECAY,
+            )
 
 
 def _affine(inputs: Floats, layer: Floats) -> Floats:

@@ -7,7 +7,17 @@ from one batch size to another. This kernel does none of that.
 import numpy as np
 
 from hogdet.arrays import Floats, Ints
-from hogdet.runtime.vectors import LANES, Array, Value, Variable, constant, fma, kernel, loop, minimum
+from hogdet.runtime.vectors import (
+    LANES,
+    Array,
+    Value,
+    Variable,
+    constant,
+    fma,
+    kernel,
+    loop,
+    minimum,
+)
 
 
 def products(samples: Floats | Ints, weights: Floats | Ints) -> Floats:
@@ -32,7 +42,11 @@ def _multiply_add(first: Value, second: Value, running: Value) -> Value:
 @kernel
 def _products(samples: Array, weights: Array, result: Array, *, whole: bool) -> None:
     (count, length), outputs = samples.shape, weights.shape[0]
-    lanes, zero = (2 * LANES, constant(0, np.int32, LANES)) if whole else (LANES, constant(0, np.float32, LANES))
+    lanes, zero = (
+        (2 * LANES, constant(0, np.int32, LANES))
+        if whole
+        else (LANES, constant(0, np.float32, LANES))
+    )
     # The sums, a vector of each sample, one of weights and, for integers, a product: 16 registers.
     samples_at_once, outputs_at_once = (2, 5) if whole else (3, 4)
     filled = length // lanes * lanes
@@ -53,4 +67,6 @@ def _products(samples: Array, weights: Array, result: Array, *, whole: bool) -> 
     for x in loop(filled, length):
         for row in loop(count):
             for column in loop(outputs):
-                result[row, column] += samples[row, x].astype(np.float32) * weights[column, x].astype(np.float32)
+                result[row, column] += samples[row, x].astype(np.float32) * weights[
+                    column, x
+                ].astype(np.float32)

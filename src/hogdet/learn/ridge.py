@@ -30,7 +30,9 @@ def fit_ridge(
             weights = centred[used].T @ duals
         else:
             unused = centred[~used]
-            weights = _solve(gram - unused.T @ unused, ridge, centred.T @ (residuals * used[:, None]))
+            weights = _solve(
+                gram - unused.T @ unused, ridge, centred.T @ (residuals * used[:, None])
+            )
         return np.column_stack([weights.T, target_mean - feature_mean @ weights])
 
     return np.array(parallel_map(fit, range(fold_count + 1), threads), np.float32)

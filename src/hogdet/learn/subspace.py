@@ -4,7 +4,6 @@ import numpy as np
 
 from hogdet.arrays import Floats
 from hogdet.learn.blocks import multiply
-from hogdet.tune import T
 
 
 def principal_subspace(centred: Floats, count: int, threads: int) -> Floats:
@@ -16,11 +15,9 @@ def principal_subspace(centred: Floats, count: int, threads: int) -> Floats:
     count = min(count, *centred.shape)
     if count == centred.shape[1]:
         return np.eye(count, dtype=np.float32)
-    basis = centred[np.linspace(0, len(centred) - 1, count).astype(int)]
-    for _ in range(T("power", 1)):
-        coordinates = _orthonormal(multiply(centred, basis.T, threads).T, threads)
-        basis = multiply(coordinates, centred, threads)
-    return _orthonormal(basis, threads)
+    start = centred[np.linspace(0, len(centred) - 1, count).astype(int)]
+    coordinates = _orthonormal(multiply(centred, start.T, threads).T, threads)
+    return _orthonormal(multiply(coordinates, centred, threads), threads)
 
 
 def _orthonormal(rows: Floats, threads: int) -> Floats:

@@ -74,7 +74,11 @@ def parallel_map(
 
 
 def reporting(
-    function: Callable[[Item], Result], progress: Progress | None, stage: str, total: int, done: int = 0
+    function: Callable[[Item], Result],
+    progress: Progress | None,
+    stage: str,
+    total: int,
+    done: int = 0,
 ) -> Callable[[Item], Result]:
     """The function, reporting each call that finishes. One thread reports at a time."""
     if progress is None:

@@ -50,7 +50,14 @@ def read_model(path: str | os.PathLike[str]) -> Model:
         raise HogdetError(f"{path}: {error}") from error
     except OSError as error:
         raise HogdetError(f"{path}: cannot be read ({error}); check the path") from error
-    except (safetensors.SafetensorError, ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+    except (
+        safetensors.SafetensorError,
+        ArithmeticError,
+        AttributeError,
+        LookupError,
+        TypeError,
+        ValueError,
+    ) as error:
         raise HogdetError(
             f"{path}: not a hogdet model, or one that was cut short; make one with `hogdet train`"
         ) from error
@@ -68,11 +75,15 @@ def _encode(value: Any, name: str, tensors: dict[str, Floats]) -> Any:
     """JSON for a model's part. Arrays go into `tensors`, and leave their names behind."""
     if isinstance(value, np.ndarray):
         # Half precision is used only where it loses nothing.
-        small = np.abs(value).max(initial=0) < 6e4 and np.array_equal(value.astype(np.float16), value)
+        small = np.abs(value).max(initial=0) < 6e4 and np.array_equal(
+            value.astype(np.float16), value
+        )
         tensors[name] = np.ascontiguousarray(value, np.float16 if small else np.float32)
         return {"tensor": name}
     if isinstance(value, Descriptor):
-        learned = {key: _encode(each, f"{name}.{key}", tensors) for key, each in value.learned().items()}
+        learned = {
+            key: _encode(each, f"{name}.{key}", tensors) for key, each in value.learned().items()
+        }
         settings = {key: _encode(each, name, tensors) for key, each in to_table(value).items()}
         return {"settings": settings, "learned": learned}
     if dataclasses.is_dataclass(value):

@@ -14,12 +14,23 @@ from hogdet.settings import check_settings, one_of, pair_of, within
 
 def check_model(model: Model) -> None:
     classes = len(model.class_names)
-    check_settings(model, threshold=within(0.0, 1.0), crop_margin=pair_of(within(0.0, 0.45)) | one_of(None))
-    check_settings(model.fusion, overlap=within(0.0, 1.0), cover=within(0.0, math.inf))
+    check_settings(
+        model, threshold=within(0.0, 1.0), crop_margin=pair_of(within(0.0, 0.45)) | one_of(None)
+    )
+    check_settings(
+        model.fusion,
+        overlap=within(0.0, 1.0),
+        cover=within(0.0, math.inf),
+        size_weight=within(0.0, 10.0),
+        size_limits=pair_of(within(1e-3, 1e9)),
+    )
     for calibration, count in ((model.calibration, classes), (model.crop_calibration, 1)):
         lines = np.array([calibration.slopes, calibration.intercepts])
         _expect("calibration", lines.shape == (2, count) and np.isfinite(lines).all())
-    _expect("zooms", 0 < len(model.crop_zooms) < 100 and all(0.1 <= zoom <= 1 for zoom in model.crop_zooms))
+    _expect(
+        "zooms",
+        0 < len(model.crop_zooms) < 100 and all(0.1 <= zoom <= 1 for zoom in model.crop_zooms),
+    )
     _check_scanner(model.scanner, classes)
     if model.verifier is not None:
         _check_verifier(model.verifier, classes)
@@ -43,7 +54,10 @@ def _check_scanner(scanner: Scanner, classes: int) -> None:
             size_range=pair_of(within(0.0, math.inf)),
         )
         _expect("weights", template.weights.shape == shape)
-        _expect("refiner", template.refiner is None or template.refiner.shape == (4, math.prod(shape) + 1))
+        _expect(
+            "refiner",
+            template.refiner is None or template.refiner.shape == (4, math.prod(shape) + 1),
+        )
 
 
 def _check_verifier(verifier: Verifier, classes: int) -> None:
@@ -61,7 +75,12 @@ def _check_verifier(verifier: Verifier, classes: int) -> None:
 
 
 def _grid_shape(window: Window, descriptor: Descriptor) -> tuple[int, int, int]:
-    check_settings(window, size=pair_of(within(1, 2048)), object_size=pair_of(within(1.0, 4096.0)), stretch=within(0.01, 100.0))
+    check_settings(
+        window,
+        size=pair_of(within(1, 2048)),
+        object_size=pair_of(within(1.0, 4096.0)),
+        stretch=within(0.01, 100.0),
+    )
     learned = {name: array.shape for name, array in descriptor.learned().items()}
     _expect("descriptor", learned == descriptor.learned_shapes())
     rows, columns = descriptor.grid_shape(*window.size[::-1])

@@ -6,11 +6,10 @@ from itertools import product
 import numpy as np
 
 from hogdet import boxes as geometry
-from hogdet.arrays import Ints, Planes
+from hogdet.arrays import Floats, Ints, Planes
 from hogdet.datasets import Dataset
 from hogdet.detection.window import Window
 from hogdet.features.fhog import FHOG
-from hogdet.tune import T
 from hogdet.training.scenes import Scenes
 from hogdet.training.views import Views, each_batch
 
@@ -34,13 +33,21 @@ def aligned(scenes: Scenes) -> Dataset:
     window = Window((width, height), (width, height), "inside", aspect * height / width)
     tried = objects[np.repeat(np.arange(len(objects)), len(_PLACEMENTS))].framed(window)
     frames = geometry.moved(tried.frame, np.tile(_PLACEMENTS, (len(objects), 1)))
-    features = np.empty((len(tried), width * height // 64 * 31), np.float32)
+    features: Floats = np.empty((len(tried), width * height // 64 * 31), np.float32)
 
     def describe(rows: Ints, crops: Planes) -> None:
         grids = FHOG().grids(crops)
         features[rows] = (grids - grids.mean(axis=2, keepdims=True)).reshape(len(rows), -1)
 
-    each_batch(scenes, "Aligning the crops", dataclasses.replace(tried, frame=frames), window, (0, 0), describe)
+    each_batch(
+        scenes,
+        "Aligning the crops",
+        dataclasses.replace(tried, frame=frames),
+        window,
+        (0, 0),
+        describe,
+    )
+    # Taking off all of the mean would leave the others' sum near zero, and nothing to match.
     features -= features.mean(axis=0) / 2
     features /= np.linalg.norm(features, axis=1, keepdims=True) + 1e-9
     features = features.reshape(len(objects), len(_PLACEMENTS), -1)
@@ -55,7 +62,8 @@ def aligned(scenes: Scenes) -> Dataset:
 
     images = list(scenes.images)
     boxes = frames.reshape(len(objects), -1, 4)[everyone, chosen] + np.tile(objects.pivot, 2)
-    print(chosen, likeness.max(1) - likeness[:, 0] + LEAST_GAIN) if T("v", 0) else 0
     for index in np.flatnonzero(chosen):
-        images[objects.image[index]] = dataclasses.replace(images[objects.image[index]], boxes=boxes[index, None])
+        images[objects.image[index]] = dataclasses.replace(
+            images[objects.image[index]], boxes=boxes[index, None]
+        )
     return dataclasses.replace(scenes.dataset, images=tuple(images))

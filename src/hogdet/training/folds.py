@@ -1,6 +1,7 @@
 """Which part of the data each sample is held out with."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -56,7 +57,7 @@ def make_folds(scenes: Scenes, most: int) -> Folds:
     axis = int(np.ptp(points, axis=0).argmax())
     places = np.unique(points[:, axis])
     strips = np.array_split(places, min(most, len(places)))
-    borders = [(before[-1] + after[0]) / 2 for before, after in zip(strips, strips[1:], strict=False)]
+    borders = [(before[-1] + after[0]) / 2 for before, after in pairwise(strips)]
     return Folds(len(strips), of_image, np.array(borders), axis)
 
 

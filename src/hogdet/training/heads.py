@@ -14,12 +14,14 @@ from hogdet.learn.svm import fit_svm
 from hogdet.runtime.threads import parallel_map
 from hogdet.training.examples import UNDECIDED, Examples
 from hogdet.training.job import Job
-from hogdet.training.pool import probably_objects
-from hogdet.tune import T
+from hogdet.training.unlabelled import score_like_objects
 
+HIDDEN_UNITS = 320  # Of all the networks together. Each costs a dot product for every proposal.
+PASSES, FEWEST_STEPS, MOST_STEPS = 10, 200, 3000
+OFFSET_WEIGHT = 0.5
 PHASES = 10  # Between them, progress is reported and Ctrl-C is heard.
-PHASES_OF_DOUBT = (2, 4)
-MOST_LANDMARKS = 4000
+PHASES_OF_DOUBT = (2, 4)  # After these, background that scores like objects is set aside.
+MOST_LANDMARKS, KERNEL_COST = 4000, 4.0
 
 
 class Head(NamedTuple):
@@ -37,19 +39,27 @@ def fit_networks(job: Job, examples: Examples, inputs: Floats) -> Head:
 
     So the held-out scores cost no extra training, and the mean is steadier than any one network.
     """
-    views, folds, class_count = examples.views, range(job.folds.count), len(job.scenes.dataset.class_names)
+    views, folds, class_count = (
+        examples.views,
+        range(job.folds.count),
+        len(job.scenes.dataset.class_names),
+    )
     judged = views.class_id != UNDECIDED
     lessons = Lessons(
         inputs,
-        ((views.class_id[:, None] == np.arange(class_count)) * examples.fit[:, None]).astype(np.float32),
+        ((views.class_id[:, None] == np.arange(class_count)) * examples.fit[:, None]).astype(
+            np.float32
+        ),
         geometry.offsets(views.frame, views.truth).astype(np.float32),
-        np.column_stack([judged, T("rw", 0.5) * examples.boxed]).astype(np.float32),
+        np.column_stack([judged, OFFSET_WEIGHT * examples.boxed]).astype(np.float32),
     )
-    # Easy background far outnumbers the rest, and needs fewer visits.
     useful = np.flatnonzero(judged | examples.boxed)
-    steps = int(np.clip(T("ep", 10) * len(useful) // BATCH, T("minsteps", 200), T("maxsteps", 3000)))
-    hidden = 16 * max(1, T("H", 320) // 16 // len(folds))
-    networks = [Network(inputs.shape[1], hidden, class_count, steps, job.random.integers(2**63)) for _ in folds]
+    steps = int(np.clip(PASSES * len(useful) // BATCH, FEWEST_STEPS, MOST_STEPS))
+    hidden = 16 * max(1, HIDDEN_UNITS // 16 // len(folds))
+    networks = [
+        Network(inputs.shape[1], hidden, class_count, steps, int(job.random.integers(2**63)))
+        for _ in folds
+    ]
     held_out = np.empty((len(views), class_count + 4), np.float32)
 
     for phase in range(PHASES):
@@ -60,14 +70,19 @@ def fit_networks(job: Job, examples: Examples, inputs: Floats) -> Head:
             if phase in (*PHASES_OF_DOUBT, PHASES - 1):
                 held_out[examples.folds == fold] = networks[fold](inputs[examples.folds == fold])
 
-        job.scenes.map("Training the verifier", advance, folds, phase * len(folds), PHASES * len(folds))
-        if phase in PHASES_OF_DOUBT and T("doubts", 1):
+        job.scenes.map(
+            "Training the verifier", advance, folds, phase * len(folds), PHASES * len(folds)
+        )
+        if phase in PHASES_OF_DOUBT:
             best = class_scores(held_out[:, :-4]).max(axis=1)
-            lessons.weights[:, 0] = judged & ~(examples.doubtful & probably_objects(best, best[(views.class_id >= 0) & (examples.fit == 1)]))
-            if T("v", 0): print("doubted", (judged & (lessons.weights[:, 0] == 0)).sum(), "n", len(useful), "steps", steps, inputs.shape)
+            objects = (views.class_id >= 0) & (examples.fit == 1)
+            doubted = examples.doubtful & score_like_objects(best, best[objects])
+            lessons.weights[:, 0] = judged & ~doubted
 
     firsts, seconds = zip(*(network.layers for network in networks), strict=True)
-    second = np.vstack([*(layer[:-1] for layer in seconds), sum(layer[-1] for layer in seconds)]) / len(folds)
+    second = np.vstack(
+        [*(layer[:-1] for layer in seconds), sum(layer[-1] for layer in seconds)]
+    ) / len(folds)
     if not job.recipe.refine:
         second[:, -4:] = held_out[:, -4:] = 0
     return Head(np.hstack(firsts), None, second, held_out)
@@ -78,7 +93,8 @@ def fit_kernel_svm(job: Job, examples: Examples, inputs: Floats) -> Head:
     classes, threads = examples.views.class_id, job.scenes.threads
     classes = np.where((classes >= 0) & (examples.fit < 0.7), UNDECIDED, classes)
     class_count, fold_count = len(job.scenes.dataset.class_names), job.folds.count
-    kernel = GaussianKernel.around(inputs[examples.hardest_first[: min(MOST_LANDMARKS, int(job.memory / 4 / len(inputs)))]], job.recipe.gamma)
+    landmarks = examples.hardest_first[: min(MOST_LANDMARKS, int(job.memory / 4 / len(inputs)))]
+    kernel = GaussianKernel.around(inputs[landmarks], job.recipe.gamma)
     nystrom = kernel.nystrom()
     features = np.empty((len(inputs), len(nystrom)), np.float32)
 
@@ -90,14 +106,18 @@ def fit_kernel_svm(job: Job, examples: Examples, inputs: Floats) -> Head:
 
     def fit(task: int) -> None:
         fold, each = divmod(task, class_count)
-        costs = T("vC", 4.0) * ((classes != UNDECIDED) & ((examples.folds != fold) | (fold_count == 1)))
+        costs = KERNEL_COST * (
+            (classes != UNDECIDED) & ((examples.folds != fold) | (fold_count == 1))
+        )
         layers[fold, -1, each] = -10 * LOGITS_A_MARGIN  # Stays for a class that has no example.
         if costs[classes == each].any() and costs[classes != each].any():
             svm = fit_svm(features, np.where(classes == each, 1, -1), costs, tolerance=0.3)
             layers[fold, :, each] = LOGITS_A_MARGIN * np.append(svm.weights, svm.bias)
 
     job.scenes.map("Training the verifier", fit, range((fold_count + 1) * class_count))
-    outputs = np.array([multiply(features, layer[:-1], threads) + layer[-1] for layer in layers[:-1]])
+    outputs = np.array(
+        [multiply(features, layer[:-1], threads) + layer[-1] for layer in layers[:-1]]
+    )
     second = np.vstack([nystrom @ layers[-1, :-1], layers[-1, -1]])
     unchanged = np.eye(inputs.shape[1] + 1, inputs.shape[1], dtype=np.float32)
     return Head(unchanged, kernel, second, outputs[examples.folds, np.arange(len(inputs))])

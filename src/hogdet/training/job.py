@@ -1,25 +1,29 @@
 """What every stage of training shares: the data, and the decisions taken before any fitting."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from hogdet import boxes as geometry
+from hogdet.arrays import Floats
 from hogdet.datasets import Dataset
+from hogdet.detection.model import Scanner, Template
 from hogdet.errors import HogdetError
 from hogdet.features.descriptor import Descriptor
+from hogdet.learn.svm import LinearFit
+from hogdet.runtime.threads import Progress
 from hogdet.training.alignment import aligned
 from hogdet.training.folds import Folds, make_folds
 from hogdet.training.plan import Plan, Shape, make_plan
 from hogdet.training.recipe import Recipe
 from hogdet.training.sampling import object_views
 from hogdet.training.scenes import Scenes
-from hogdet.runtime.threads import Progress
 from hogdet.training.symmetry import Symmetry, find_symmetry
 from hogdet.training.usable import crops_are_windows, listed, usable
 from hogdet.training.views import Views, cut_all
-from hogdet.tune import T
 
+SCALES_PER_OCTAVE = 5.0  # Refinement makes up for the gaps between so few.
 CACHE_SHARE = 0.25  # Of the memory budget, for decoded images. The rest is for samples.
 
 
@@ -29,8 +33,6 @@ class Job:
     recipe: Recipe
     symmetry: Symmetry
     plan: Plan
-    exemplars: Views
-    """An object for each of the plan's shapes."""
     folds: Folds
     crops_are_windows: bool
     random: np.random.Generator
@@ -47,7 +49,7 @@ class Job:
 
     @property
     def scales_per_octave(self) -> float:
-        return self.recipe.scales_per_octave or T("spo", 5.0)
+        return self.recipe.scales_per_octave or SCALES_PER_OCTAVE
 
     @property
     def steps_per_stride(self) -> int:
@@ -61,8 +63,40 @@ class Job:
             least = min(least, max(least / 3, shape.window.object_size[1]))
         return least, greatest
 
+    def scanner(
+        self, fits: Sequence[LinearFit], refiners: Sequence[Floats | None] | None = None
+    ) -> Scanner:
+        """The plan's templates, with a fit and perhaps a refiner for each."""
+        shapes = self.plan.shapes
+        templates = tuple(
+            Template(
+                shape.window,
+                fit.weights.astype(np.float32).reshape(self.plan.weight_shape(shape)),
+                fit.bias,
+                shape.size_range,
+                class_id=shape.classes[0],
+                refiner=refiner,
+            )
+            for shape, fit, refiner in zip(
+                shapes, fits, refiners or [None] * len(shapes), strict=True
+            )
+        )
+        return Scanner(
+            self.plan.descriptor, templates, self.scales_per_octave, self.steps_per_stride
+        )
 
-def make_job(dataset: Dataset, recipe: Recipe, seed: int, threads: int, progress: Progress | None) -> Job:
+    def widened(self, scanner: Scanner) -> Scanner:
+        """The scanner with the size ranges that training scans."""
+        templates = tuple(
+            replace(template, size_range=self.scan_range(shape))
+            for template, shape in zip(scanner.templates, self.plan.shapes, strict=True)
+        )
+        return replace(scanner, templates=templates)
+
+
+def make_job(
+    dataset: Dataset, recipe: Recipe, seed: int, threads: int, progress: Progress | None
+) -> Job:
     random = np.random.default_rng(seed)
     are_windows = crops_are_windows(dataset, recipe)
     dataset, notes = usable(dataset, recipe)
@@ -71,20 +105,23 @@ def make_job(dataset: Dataset, recipe: Recipe, seed: int, threads: int, progress
     if dataset.crops and recipe.window is None:
         scenes = Scenes(aligned(scenes), cache_bytes, threads, progress)
     symmetry = find_symmetry(scenes, recipe, random)
-    turned = symmetry.quarter_turns or symmetry.rotation
-    posed = object_views(scenes, symmetry, 2000 if turned else 0, 20000, random)
-    plan = make_plan(_uncut(posed, scenes), recipe, crops=dataset.crops, crops_are_windows=are_windows)
+    posed = object_views(scenes, symmetry, 2000 if symmetry.turns else 0, 20000, random)
+    plan = make_plan(
+        _uncut(posed, scenes), recipe, crops=dataset.crops, crops_are_windows=are_windows
+    )
     if recipe.stride and any(side % min(recipe.stride, side) for side in plan.descriptor.stride):
-        raise HogdetError(f"stride {recipe.stride} must divide the descriptor's, {plan.descriptor.stride}")
+        raise HogdetError(
+            f"stride {recipe.stride} must divide the descriptor's, {plan.descriptor.stride}"
+        )
 
-    shape_of = plan.shape_of(posed)
-    exemplars = posed[np.array([np.argmax(shape_of == index) for index in range(len(plan.shapes))])]
     if type(plan.descriptor).fit is not Descriptor.fit:
         some = posed[random.permutation(len(posed))[:200]].framed(plan.shapes[0].window)
         crops = cut_all(scenes, "Learning the descriptor", some, plan.shapes[0].window)
         plan.descriptor.fit(crops.transpose(0, 2, 3, 1))
     notes += _misfits(scenes, plan)
-    return Job(scenes, recipe, symmetry, plan, exemplars, make_folds(scenes, recipe.folds), are_windows, random, notes)
+    return Job(
+        scenes, recipe, symmetry, plan, make_folds(scenes, recipe.folds), are_windows, random, notes
+    )
 
 
 def _uncut(posed: Views, scenes: Scenes) -> Views:
@@ -103,10 +140,15 @@ def _misfits(scenes: Scenes, plan: Plan) -> list[str]:
     odd = np.abs(np.log(width / height / [shape.window.aspect for shape in shapes])) > np.log(2)
     small = ~odd & (height < [0.8 * shape.size_range[0] for shape in shapes])
     notes = []
-    for chosen, what in ((odd, "oddly shaped boxes were fitted to the window"), (small, "boxes are below the size range, and were enlarged to learn from")):
+    for chosen, what in (
+        (odd, "oddly shaped boxes were fitted to the window"),
+        (small, "boxes are below the size range, and were enlarged to learn from"),
+    ):
         places = [
             f"{scenes.images[image].name} {np.round(box).astype(int).tolist()}"
-            for image, box in zip(scenes.objects.image[chosen], scenes.objects.boxes[chosen], strict=True)
+            for image, box in zip(
+                scenes.objects.image[chosen], scenes.objects.boxes[chosen], strict=True
+            )
         ]
         notes += [f"{len(places)} {what}: {listed(places)}"] if places else []
     return notes

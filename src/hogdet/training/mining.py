@@ -1,23 +1,81 @@
 """Hard-negative mining: scan the training images, and learn from the mistakes."""
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import product
 
 import numpy as np
 
+from hogdet import boxes as geometry
 from hogdet.arrays import Boxes, Floats
 from hogdet.detection.model import Scanner
 from hogdet.detection.pyramid import Pyramid
 from hogdet.detection.scan import scan_tile
 from hogdet.detection.tiles import plan_tiles
+from hogdet.runtime.threads import parallel_map
+from hogdet.training.job import Job
+from hogdet.training.pool import Pool
 from hogdet.training.scenes import Scenes
+from hogdet.training.unlabelled import strays
+
+FEW_IMAGES = 30  # Fewer are scanned twice.
+LARGEST_BATCH = 256
+MISTAKES_A_POSITIVE = 2  # In each batch. The worst few teach nearly all that the rest would.
 
 Mistakes = tuple[Floats, Boxes]
 """The features and the boxes of background windows, worst first."""
 
 
-def find_mistakes(
-    scenes: Scenes, index: int, scanner: Scanner, most: int, *, peaks: bool, shared: bool, mirror: bool = False
+def mine(job: Job, pools: list[Pool]) -> None:
+    """Scan ever larger batches of images, refitting before each, so that later ones yield only
+    what the earlier ones did not teach.
+    """
+    scenes, count = job.scenes, len(job.scenes.images)
+    rounds = job.recipe.mining_rounds
+    if rounds is None:
+        rounds = 2 if count < FEW_IMAGES else 1
+    order = np.array([job.random.permutation(count) for _ in range(rounds)], int).ravel()
+    # Other objects in a window crop are unlabelled, so only the backgrounds are mined.
+    benchmark = job.crops_are_windows and not scenes.has_objects.all()
+    order = order[~scenes.has_objects[order]] if benchmark else order
+    peaks = job.recipe.fusion == "greedy"
+    # A batch brings a quarter of a pool at the most, which bounds the memory in flight.
+    allowance = min(pool.room for pool in pools) // 4
+    if peaks:
+        allowance = min(allowance, MISTAKES_A_POSITIVE * max(pools[0].positives, 300))
+
+    done = 0
+    while done < len(order):
+        fits = parallel_map(partial(Pool.fit, rough=True), pools, scenes.threads)
+        scanner = job.widened(job.scanner(fits))
+        batch = order[done : done + min(max(4, done), count, LARGEST_BATCH)]
+        find = partial(
+            _find_mistakes,
+            scenes,
+            scanner=scanner.as_in_benchmark() if benchmark else scanner,
+            most=max(1, allowance // len(batch)),
+            peaks=peaks,
+            shared=job.recipe.verify,
+            mirror=benchmark and job.symmetry.mirror,
+        )
+        mistakes = scenes.map("Mining hard negatives", find, batch, done, len(order))
+        for pool, fit, found in zip(pools, fits, zip(*mistakes, strict=True), strict=True):
+            pool.make_room(sum(len(boxes) for _, boxes in found), fit)
+            for image, (features, boxes) in zip(batch, found, strict=True):
+                folds = job.folds.of(np.full(len(boxes), image), geometry.centres(boxes))
+                pool.add_negatives(features, folds, strays(scenes, image, boxes))
+        done += len(batch)
+
+
+def _find_mistakes(
+    scenes: Scenes,
+    index: int,
+    scanner: Scanner,
+    most: int,
+    *,
+    peaks: bool,
+    shared: bool,
+    mirror: bool = False,
 ) -> list[Mistakes]:
     """For each template, up to `most` background windows of one image that reach its floor.
 
@@ -45,7 +103,9 @@ def find_mistakes(
     return [_worst(kept, most)[:2] if kept else nothing for kept in found]
 
 
-def _worst(parts: Sequence[tuple[Floats, Boxes, Floats]], most: int) -> tuple[Floats, Boxes, Floats]:
+def _worst(
+    parts: Sequence[tuple[Floats, Boxes, Floats]], most: int
+) -> tuple[Floats, Boxes, Floats]:
     features, boxes, scores = map(np.concatenate, zip(*parts, strict=True))
     order = np.argsort(-scores, kind="stable")[:most]
     return features[order], boxes[order], scores[order]

@@ -14,7 +14,6 @@ from hogdet.features.descriptor import Descriptor
 from hogdet.features.fhog import FHOG
 from hogdet.training.recipe import Recipe
 from hogdet.training.views import Views
-from hogdet.tune import T
 
 ASPECT_TOLERANCE = 0.35  # In log aspect ratio. A box this far from its template overlaps it by 0.7.
 SIZE_TOLERANCE = 0.6  # Classes further apart in log size get templates of their own.
@@ -37,6 +36,9 @@ class Plan:
     descriptor: Descriptor
     shapes: tuple[Shape, ...]
 
+    def weight_shape(self, shape: Shape) -> tuple[int, int, int]:
+        return *self.descriptor.grid_shape(*shape.window.size[::-1]), self.descriptor.depth
+
     def shape_of(self, views: Views) -> Ints:
         """For each view, the shape that serves its class with the nearest aspect ratio."""
         aspects = np.log([shape.window.aspect for shape in self.shapes])
@@ -48,7 +50,11 @@ class Plan:
 
 def make_plan(posed: Views, recipe: Recipe, *, crops: bool, crops_are_windows: bool) -> Plan:
     """`posed` holds the objects in the poses that training will show them in."""
-    groups = _class_groups(posed) if recipe.verify else [(c,) for c in np.unique(posed.class_id).tolist()]
+    groups = (
+        _class_groups(posed)
+        if recipe.verify
+        else [(c,) for c in np.unique(posed.class_id).tolist()]
+    )
     clusters: list[tuple[tuple[int, ...], Boxes]] = []
     for classes in groups:
         boxes = posed.truth[np.isin(posed.class_id, classes)]
@@ -56,7 +62,7 @@ def make_plan(posed: Views, recipe: Recipe, *, crops: bool, crops_are_windows: b
         clusters += [(classes, part) for part in parts]
 
     # A verifier makes up for a coarse template; without one, the template needs more cells.
-    cells = T("cells_v", 6.0) if recipe.verify else T("cells_f", 6.5)
+    cells = 6.0 if recipe.verify else 6.5
     smallest = min(_smallest_wanted(np.sqrt(geometry.areas(boxes))) for _, boxes in clusters)
     descriptor = recipe.descriptor or FHOG(_cell_size(smallest / cells), colour=True)
     shapes = []
@@ -88,7 +94,7 @@ def _class_groups(posed: Views) -> list[tuple[int, ...]]:
     ])  # fmt: skip
     typical = np.array([np.median(traits[posed.class_id == each], axis=0) for each in classes])
     apart = np.abs(typical[:, None] - typical).max(axis=2) + np.diag(np.full(len(classes), np.inf))
-    groups = {index: (each,) for index, each in enumerate(classes)}
+    groups: dict[int, tuple[int, ...]] = {index: (each,) for index, each in enumerate(classes)}
     while len(groups) > 1 and (apart.min() < 1 or len(groups) > MOST_GROUPS):
         first, second = divmod(int(apart.argmin()), len(classes))
         groups[first] += groups.pop(second)
@@ -134,7 +140,9 @@ def _fitted_window(
     if crops:  # The window stays inside the crop, so that its edge sees real pixels.
         points = np.round((size - footprint) / stride)
     else:
-        points = np.round((size + 2 * (0.9 * stride if margin is None else margin) - footprint) / stride)
+        points = np.round(
+            (size + 2 * (0.9 * stride if margin is None else margin) - footprint) / stride
+        )
     window = footprint + np.maximum(points, 0).astype(int) * stride
     if crops:
         size *= np.max((window + stride / 2) / size)
@@ -146,11 +154,15 @@ def _given_window(recipe: Recipe, aspect: float, crops: bool, crops_are_windows:
     margin = 0 if crops and not crops_are_windows else recipe.margin or 0
     width, height = (side - 2.0 * margin for side in recipe.window)
     if recipe.letterbox:
-        return Window(recipe.window, (min(width, height * aspect), min(height, width / aspect)), "letterbox")
+        return Window(
+            recipe.window, (min(width, height * aspect), min(height, width / aspect)), "letterbox"
+        )
     if not crops and width / 1.5 <= height * aspect <= min(1.5 * width, recipe.window[0]):
         return Window(recipe.window, (height * aspect, height))
     # The objects are of another shape than the window, so the image is stretched to suit.
-    return Window(recipe.window, (width, height), "inside" if crops else "context", aspect * height / width)
+    return Window(
+        recipe.window, (width, height), "inside" if crops else "context", aspect * height / width
+    )
 
 
 def _size_range(boxes: Boxes, window: Window) -> tuple[float, float]:
@@ -159,6 +171,6 @@ def _size_range(boxes: Boxes, window: Window) -> tuple[float, float]:
     The image is only enlarged for objects that the labels show.
     """
     heights = geometry.sizes(window.frame(boxes))[:, 1]
-    resolved = min(window.object_size[1], 0.85 * np.quantile(heights, 0.02))
+    resolved = min(window.object_size[1], 0.85 * float(np.quantile(heights, 0.02)))
     least = max(_smallest_wanted(heights), resolved, window.object_size[1] / 3)
     return float(least), float(max(4 * np.median(heights), 1.5 * heights.max(), 2 * least))

@@ -6,13 +6,17 @@ from hogdet.arrays import Flags, Floats, Ints
 from hogdet.learn.logistic import fit_logistic
 from hogdet.learn.svm import LinearFit, fit_svm
 from hogdet.training.recipe import Recipe
-from hogdet.tune import T
+from hogdet.training.unlabelled import score_like_objects
+
+COST = 0.3  # C, times the features' total variance.
 
 
 class Pool:
     """Rows are the positives, then the random negatives, then the mined ones, which come and go."""
 
-    def __init__(self, length: int, capacity: int, positives: int, folds: Ints, recipe: Recipe) -> None:
+    def __init__(
+        self, length: int, capacity: int, positives: int, folds: Ints, recipe: Recipe
+    ) -> None:
         self.recipe = recipe
         self.positives, self.sampled, self.count = positives, len(folds), len(folds)
         capacity = max(capacity, self.sampled + 100)
@@ -37,6 +41,8 @@ class Pool:
         return len(self._features) - self.count
 
     def add_negatives(self, features: Floats, folds: Ints, doubtful: Flags) -> None:
+        """Add as many as there is room for. The `doubtful` ones may be unlabelled objects."""
+        features, folds, doubtful = features[: self.room], folds[: self.room], doubtful[: self.room]
         rows = slice(self.count, self.count + len(features))
         self._features[rows], self._folds[rows] = features, folds
         self._doubtful[rows], self._alpha[rows], self._doubted[rows] = doubtful, 0, False
@@ -49,13 +55,16 @@ class Pool:
             scores = self.features[self.sampled :] @ fit.weights
             leaving = self.sampled + np.argsort(scores, kind="stable")[:dropped]
             self.count -= dropped
-            holes, movers = leaving[leaving < self.count], np.setdiff1d(self.count + np.arange(dropped), leaving)
+            holes, movers = (
+                leaving[leaving < self.count],
+                np.setdiff1d(self.count + np.arange(dropped), leaving),
+            )
             for column in (self._features, self._folds, self._doubtful, self._alpha, self._doubted):
                 column[holes] = column[movers]
 
     def doubt(self, held_out_scores: Floats) -> int:
-        """Stop learning from the negatives that are probably unlabelled objects. Returns how many."""
-        doubted = probably_objects(held_out_scores, held_out_scores[: self.positives])
+        """Stop learning from the negatives that are probably objects. Returns how many."""
+        doubted = score_like_objects(held_out_scores, held_out_scores[: self.positives])
         self._doubted[: self.count] = doubted & self._doubtful[: self.count]
         return int(self._doubted[: self.count].sum())
 
@@ -79,22 +88,17 @@ class Pool:
             self._costs(positive) * used,
             alpha=self._alpha[: self.count],
             squared=recipe.learner == "squared-svm",
-            tolerance=T("rough", 0.5) if rough else T("fine", 0.2),
+            tolerance=0.5 if rough else 0.2,
         )
         if without_fold is None:
             self._alpha[: self.count] = fit.alpha
         return fit
 
     def _costs(self, positive: Flags) -> Floats:
-        """Unless the recipe gives C, scale it to the features' spread and favour the positives."""
+        """Unless the recipe gives C, scale it to the features' spread."""
         if self.recipe.cost is not None:
             return self.recipe.cost * np.where(positive, self.recipe.positive_weight, 1)
         if self._cost is None:
             sample = self._features[: self.sampled : self.sampled // 200 + 1]
-            self._cost = T("C", 0.3) / max(float(sample.var(axis=0).sum()), 1e-6)
+            self._cost = COST / max(float(sample.var(axis=0).sum()), 1e-6)
         return self._cost * np.where(positive, self.recipe.positive_weight, 1)
-
-
-def probably_objects(scores: Floats, object_scores: Floats) -> Flags:
-    """Held-out scores as high as a labelled object's usually is. Real background seldom gets one."""
-    return scores > max(np.quantile(object_scores, T("doubt", 0.25)), 0.0)

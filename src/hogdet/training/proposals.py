@@ -1,26 +1,27 @@
 """What the templates find in images that they were not trained on."""
 
-import dataclasses
 from typing import NamedTuple
 
 import numpy as np
 
 from hogdet import boxes as geometry
 from hogdet.arrays import Ints
-from hogdet.detection.model import Scanner
 from hogdet.detection.search import Candidates, propose, thin
 from hogdet.training.job import Job
 from hogdet.training.proposer import Proposer
-from hogdet.tune import T
 
 MOST_IMAGES = 2500
 MOST_IMAGES_TO_CALIBRATE = 300  # Enough when no verifier has to learn from them.
+LOWEST_FLOOR = -1.25  # Just beyond the SVM's margin. Below it, nearly every window would pass.
+PROPOSALS_A_MEGAPIXEL, PROPOSALS_AN_OBJECT = 80, 3  # What the verifier can afford.
+BYTES_A_PROPOSAL = 8192  # Its projected features, with room to spare for the other examples.
 
 
 class Proposals(NamedTuple):
     images: Ints
     found: list[Candidates]
     """For each of those images."""
+    floor: float
 
 
 def held_out_proposals(job: Job, proposer: Proposer) -> Proposals:
@@ -29,47 +30,50 @@ def held_out_proposals(job: Job, proposer: Proposer) -> Proposals:
     # However rare the images with objects are, some are kept.
     order = job.random.permutation(len(scenes.images))
     images = np.union1d(order[:most], order[scenes.has_objects[order]][: most // 3])
-    lowest = T("lowest", -1.25) if job.has_verifier else -1.0
-    scanners = [
-        _with_templates(scanner, size_range=[job.scan_range(shape) for shape in job.plan.shapes], floor=[lowest] * len(job.plan.shapes))
-        for scanner in proposer.held_out
-    ]
+    floor = LOWEST_FLOOR if job.has_verifier else proposer.scanner.templates[0].floor
+    scanners = [job.widened(scanner).with_floor(floor) for scanner in proposer.held_out]
+    peaks = job.recipe.fusion == "greedy"
 
     def scan(index: int) -> Candidates:
         pyramid, parts = scenes.pyramid(index), []
         for fold in job.folds.in_image(index):
-            found = propose(scanners[fold], pyramid, peaks=job.recipe.fusion == "greedy" or job.has_verifier)
+            found = propose(scanners[fold], pyramid, peaks=peaks or job.has_verifier)
             folds = job.folds.of(np.full(len(found.boxes), index), geometry.centres(found.boxes))
             parts.append(found.select(folds == fold))
         return thin(Candidates.join(parts)) if job.has_verifier else Candidates.join(parts)
 
-    return Proposals(images, scenes.map("Scanning held-out images", scan, images))
+    proposals = Proposals(images, scenes.map("Scanning held-out images", scan, images), floor)
+    return _within_memory(job, _raise_floor(job, proposals)) if job.has_verifier else proposals
 
 
-def raise_floors(job: Job, scanner: Scanner, proposals: Proposals) -> tuple[Scanner, Proposals]:
+def _raise_floor(job: Job, proposals: Proposals) -> Proposals:
     """Drop the weak proposals that would cost the verifier time and find next to nothing."""
-    scenes = job.scenes
-    found = Candidates.join(proposals.found)
-    best = []  # Each object's best score.
-    for index, each in zip(proposals.images, proposals.found, strict=True):
-        image = scenes.images[index]
-        hits = geometry.iou(image.boxes[~image.ignore], each.boxes) >= 0.5
-        best += np.where(hits, each.scores, -np.inf).max(axis=1, initial=-np.inf).tolist()
-    megapixels = scenes.sizes[proposals.images].prod(axis=1).sum() / 1e6
-    affordable = int(T("ppm", 80) * megapixels + 3 * len(best))
-    floor = T("lowest", -1.25)
-    if len(found.scores) > affordable and np.isfinite(best).any():
-        needed = np.quantile(np.array(best)[np.isfinite(best)], 0.01)
-        floor = max(floor, float(min(needed, np.sort(found.scores)[-affordable])))
-    if T("v", 0): print("\nfloor", floor, "recall", np.mean(np.array(best) >= floor), np.isfinite(best).mean(), "per image", (found.scores >= floor).sum() / len(proposals.images), len(found.scores) / len(proposals.images))
-    kept = [each.select(each.scores >= floor) for each in proposals.found]
-    return _with_templates(scanner, floor=[floor] * len(scanner.templates)), proposals._replace(found=kept)
-
-
-def _with_templates(scanner: Scanner, **columns: list[object]) -> Scanner:
-    """The scanner with fields of its templates replaced, from a list for each field."""
-    templates = tuple(
-        dataclasses.replace(template, **{name: column[index] for name, column in columns.items()})
-        for index, template in enumerate(scanner.templates)
+    best_scores = []  # Of the proposals on each object.
+    for index, found in zip(proposals.images, proposals.found, strict=True):
+        image = job.scenes.images[index]
+        nearest, overlap = geometry.nearest(found.boxes, image.boxes[~image.ignore])
+        best = np.full((~image.ignore).sum(), -np.inf)
+        np.maximum.at(best, nearest[overlap >= 0.5], found.scores[overlap >= 0.5])
+        best_scores.append(best)
+    best, scores = np.concatenate(best_scores), Candidates.join(proposals.found).scores
+    megapixels = job.scenes.sizes[proposals.images].prod(axis=1).sum() / 1e6
+    affordable = int(PROPOSALS_A_MEGAPIXEL * megapixels + PROPOSALS_AN_OBJECT * len(best))
+    if len(scores) <= affordable or np.isinf(best).all():
+        return proposals
+    # Recall comes first: 99% of the objects that were proposed stay so, whatever that costs.
+    floor = float(min(np.quantile(best[np.isfinite(best)], 0.01), np.sort(scores)[-affordable]))
+    return Proposals(
+        proposals.images, [each.select(each.scores >= floor) for each in proposals.found], floor
     )
-    return dataclasses.replace(scanner, templates=templates)
+
+
+def _within_memory(job: Job, proposals: Proposals) -> Proposals:
+    """Keep a random share of the images, and of one huge image only its best proposals."""
+    most = int(job.memory / BYTES_A_PROPOSAL)
+    counts = np.array([len(each.scores) for each in proposals.found])
+    if counts.sum() <= most:
+        return proposals
+    order = job.random.permutation(len(counts))
+    kept = np.sort(order[np.cumsum(counts[order]) - counts[order] < most])
+    found = [proposals.found[index].select(np.arange(min(counts[index], most))) for index in kept]
+    return Proposals(proposals.images[kept], found, proposals.floor)

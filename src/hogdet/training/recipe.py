@@ -14,7 +14,16 @@ from typing import Any, Literal
 from hogdet.errors import HogdetError
 from hogdet.features.descriptor import Descriptor
 from hogdet.features.registry import from_table
-from hogdet.settings import Rule, check, check_names, check_settings, one_of, pair_of, within
+from hogdet.settings import (
+    Rule,
+    check,
+    check_names,
+    check_settings,
+    one_of,
+    pair_of,
+    with_tuples,
+    within,
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -104,7 +113,7 @@ def read_recipe(recipe: Recipe | str | os.PathLike[str] | None) -> Recipe:
         table = _resolved(tomllib.loads(text or Path(recipe).read_text("utf-8-sig")), builtins)
         if "descriptor" in table:
             table["descriptor"] = from_table(table["descriptor"])
-        return Recipe(**{key: tuple(v) if isinstance(v, list) else v for key, v in table.items()})
+        return Recipe(**with_tuples(table))
     except OSError as error:
         close = difflib.get_close_matches(str(recipe), builtins, n=1) or builtins
         raise HogdetError(

@@ -28,7 +28,10 @@ def object_views(
     rows = np.repeat(np.arange(len(objects)), copies)
     copy = np.arange(len(rows)) - np.repeat(np.cumsum(copies) - copies, copies)
     if len(rows) > most:
-        chance = random.random(len(rows)) * (np.bincount(objects.class_id[rows]) ** 0.5)[objects.class_id[rows]]
+        chance = (
+            random.random(len(rows))
+            * (np.bincount(objects.class_id[rows]) ** 0.5)[objects.class_id[rows]]
+        )
         kept = np.sort(np.argsort(chance)[:most])
         rows, copy = rows[kept], copy[kept]
     return symmetry.poses(objects[rows], copy, random)
@@ -66,9 +69,16 @@ def background_views(
 
 def whole_negative_crops(scenes: Scenes, window: Window, most: int, *, are_windows: bool) -> Views:
     """The negative crops, framed as `classify` would frame them."""
-    images = np.flatnonzero(~scenes.has_objects)[:most] if scenes.dataset.crops else np.zeros(0, int)
+    images = (
+        np.flatnonzero(~scenes.has_objects)[:most] if scenes.dataset.crops else np.zeros(0, int)
+    )
     boxes = [
-        object_in_crop(scenes.images[index].size, None, window.size if are_windows else None, window.object_size)
+        object_in_crop(
+            scenes.images[index].size,
+            None,
+            window.size if are_windows else None,
+            window.object_size,
+        )
         for index in images
     ]
     return Views.upright(images, np.reshape(boxes, (-1, 4)), BACKGROUND).framed(window)
@@ -79,4 +89,6 @@ def part_views(objects: Views, largest: float, random: np.random.Generator) -> V
     zoom = random.uniform(0.3, largest, (len(objects), 1))
     shift = (1 - zoom) * random.uniform(-0.5, 0.5, (len(objects), 2))
     frame = geometry.moved(objects.frame, np.column_stack([shift, np.log(zoom), np.log(zoom)]))
-    return dataclasses.replace(objects, frame=frame, truth=frame, class_id=np.full(len(objects), BACKGROUND))
+    return dataclasses.replace(
+        objects, frame=frame, truth=frame, class_id=np.full(len(objects), BACKGROUND)
+    )

@@ -11,9 +11,10 @@ from hogdet.datasets import Dataset
 from hogdet.detection.pyramid import Pyramid
 from hogdet.features.resample import to_planes
 from hogdet.runtime.threads import Progress, parallel_map, reporting
-from hogdet.tune import T
 
-BACKGROUND_OVERLAP = 0.3  # Between this and 0.5, a box is neither background nor an object.
+BACKGROUND_OVERLAP = (
+    0.3  # A window that overlaps an object more is no fair negative for a template.
+)
 
 Result = TypeVar("Result")
 
@@ -27,7 +28,9 @@ class Objects(NamedTuple):
 class Scenes:
     """Runs work over a data set's images on threads, keeping as many decoded as fit a budget."""
 
-    def __init__(self, dataset: Dataset, cache_bytes: int, threads: int, progress: Progress | None) -> None:
+    def __init__(
+        self, dataset: Dataset, cache_bytes: int, threads: int, progress: Progress | None
+    ) -> None:
         self.dataset, self.images, self.threads = dataset, dataset.images, threads
         self.progress = progress
         self.sizes = np.array([image.size for image in self.images])
@@ -59,7 +62,13 @@ class Scenes:
         run = reporting(work, self.progress, stage, total or len(indices), done)
         return parallel_map(run, map(int, indices), self.threads)
 
-    def is_clear(self, index: int, boxes: Boxes, of_class: int | None = None, overlap: float = BACKGROUND_OVERLAP) -> Flags:
+    def is_clear(
+        self,
+        index: int,
+        boxes: Boxes,
+        of_class: int | None = None,
+        overlap: float = BACKGROUND_OVERLAP,
+    ) -> Flags:
         """Which boxes are surely background, or at least not objects of the given class."""
         image = self.images[index]
         counted = image.ignore | (of_class is None or image.class_id == of_class)
@@ -67,13 +76,3 @@ class Scenes:
         if image.ignore.any():
             clear &= geometry.covered(boxes, image.boxes[image.ignore]).max(axis=1) < 0.5
         return clear
-
-    def may_be_unlabelled(self, index: int, boxes: Boxes) -> Flags:
-        """Which boxes could be objects that were overlooked: not in a background, nor mere parts."""
-        if self.dataset.crops or not self.has_objects[index]:
-            return np.zeros(len(boxes), bool)
-        labelled = self.images[index].boxes
-        nearest, overlap = geometry.nearest(boxes, labelled)
-        # From the overlap, shared / (first + second - shared), to the shared area.
-        shared = overlap / (1 + overlap) * (geometry.areas(boxes) + geometry.areas(labelled[nearest]))
-        return (overlap < T("strayiou", 0.35)) & (shared < T("straycov", 0.7) * geometry.areas(boxes))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hogdet import boxes as geometry
-from hogdet.arrays import Floats, Ints
+from hogdet.arrays import Floats, Ints, Planes
 from hogdet.detection.window import Window
 from hogdet.features.fhog import FHOG
 from hogdet.training.recipe import Recipe
@@ -24,8 +24,17 @@ class Symmetry:
     rotation: float = 0.0
     """Degrees either way."""
 
-    def poses(self, views: Views, copy: Ints, random: np.random.Generator, *, keep_shape: bool = False) -> Views:
-        """Pose the numbered copies of views. Copy 0 is as labelled."""
+    @property
+    def turns(self) -> bool:
+        return self.quarter_turns or self.rotation > 0
+
+    def poses(
+        self, views: Views, copy: Ints, random: np.random.Generator, *, keep_shape: bool = False
+    ) -> Views:
+        """Pose the numbered copies of views. Copy 0 is as labelled.
+
+        Boxes grow to hold what is turned in them, unless `keep_shape`.
+        """
         angle = np.radians(random.uniform(-1, 1, len(views)) * self.rotation) * (copy > 0)
         if self.quarter_turns:
             angle += random.integers(4, size=len(views)) * np.pi / 2 * (copy > 0)
@@ -46,11 +55,13 @@ def find_symmetry(scenes: Scenes, recipe: Recipe, random: np.random.Generator) -
     turn = np.zeros(len(order))
     for each in np.unique(classes):
         turn[classes[order] == each] = np.arange((classes == each).sum())
-    objects = Views.upright(*scenes.objects)[order[np.argsort(turn, kind="stable")[:OBJECTS_COMPARED]]]
+    objects = Views.upright(*scenes.objects)[
+        order[np.argsort(turn, kind="stable")[:OBJECTS_COMPARED]]
+    ]
     crops = cut_all(scenes, "Looking at the objects", objects, _THUMBNAIL)
     shapes = np.log(np.divide(*geometry.sizes(objects.truth).T))
 
-    def distances(altered: np.ndarray, altered_shapes: Floats) -> Floats:
+    def distances(altered: Planes, altered_shapes: Floats) -> Floats:
         """From each altered object to each object as labelled."""
         features = _describe(altered, altered_shapes)
         squares: Floats = (features**2).sum(axis=1)[:, None] + (plain**2).sum(axis=1)
@@ -65,17 +76,19 @@ def find_symmetry(scenes: Scenes, recipe: Recipe, random: np.random.Generator) -
         return Symmetry(mirror, rotation=rotation)
 
     # If objects lie at any angle, a turned one finds as close a match as one left alone.
+    # Objects of one photograph are alike for other reasons, so look in the others if possible.
+    same_image = objects.image[:, None] == objects.image
+    others = np.where(same_image, np.inf, 0) if len(set(objects.image.tolist())) > 3 else itself
     for quarters in (1, 2):
         turned = distances(np.rot90(crops, quarters, (2, 3)), shapes * (-1) ** quarters)
         if _changes_class(turned, labelled, objects.class_id):
             return Symmetry(mirror)
-        others = np.where(objects.image[:, None] == objects.image, np.inf, 0) if len(set(objects.image.tolist())) > 3 else itself
         if np.mean((turned + others).min(axis=1) < (labelled + others).min(axis=1)) < 0.25:
             return Symmetry(mirror)
     return Symmetry(mirror, quarter_turns=True)
 
 
-def _describe(crops: np.ndarray, shapes: Floats) -> Floats:
+def _describe(crops: Planes, shapes: Floats) -> Floats:
     grids = FHOG(colour=True).grids(np.ascontiguousarray(crops))
     return np.column_stack([grids.reshape(len(crops), -1), 3 * shapes]).astype(np.float32)
 

@@ -10,7 +10,7 @@ from hogdet.learn.calibration import Calibration, fit_calibration
 from hogdet.runtime.threads import Progress, serial_blas
 from hogdet.training.finish import Finish, finish
 from hogdet.training.job import Job, make_job
-from hogdet.training.proposals import held_out_proposals, raise_floors
+from hogdet.training.proposals import held_out_proposals
 from hogdet.training.proposer import train_proposer
 from hogdet.training.recipe import Recipe
 from hogdet.training.sampling import object_views
@@ -20,17 +20,19 @@ from hogdet.training.views import cut_all
 CROP_ODDS = 1 / 3  # `classify` expects one crop in four to show the object.
 
 
-def train_model(dataset: Dataset, recipe: Recipe, seed: int, threads: int, progress: Progress | None) -> Model:
+def train_model(
+    dataset: Dataset, recipe: Recipe, seed: int, threads: int, progress: Progress | None
+) -> Model:
     with serial_blas():
         job = make_job(dataset, recipe, seed, threads, progress)
         proposer = train_proposer(job)
         scanner, proposals = proposer.scanner, held_out_proposals(job, proposer)
         if job.has_verifier:
-            scanner, proposals = raise_floors(job, scanner, proposals)
-            verifier, found, *samples = train_verifier(job, scanner, proposals)
+            scanner = scanner.with_floor(proposals.floor)
+            verifier, found, scores, is_object = train_verifier(job, scanner, proposals)
         else:
             verifier, found = None, [with_classes(scanner, each) for each in proposals.found]
-            samples = [proposer.sample_scores, proposer.sample_is_object]
+            scores, is_object = proposer.sample_scores, proposer.sample_is_object
         settled = finish(job, proposals.images, found)
         keeps_own_output = recipe.learner == "logistic" and verifier is None
         return Model(
@@ -38,12 +40,15 @@ def train_model(dataset: Dataset, recipe: Recipe, seed: int, threads: int, progr
             scanner=scanner,
             fusion=settled.fusion,
             calibration=settled.calibration,
-            crop_calibration=Calibration() if keeps_own_output else _crop_calibration(*samples),
+            crop_calibration=Calibration()
+            if keeps_own_output
+            else _crop_calibration(scores, is_object),
             threshold=settled.threshold,
             verifier=verifier,
             crop_margin=recipe.crop_margin,
             crop_zooms=(1.0,) if recipe.window else (1.0, 0.85, 0.72),
-            window_crops=job.crops_are_windows or bool(recipe.window and recipe.margin and not dataset.crops),
+            window_crops=job.crops_are_windows
+            or bool(recipe.window and recipe.margin and not dataset.crops),
             average_gradient=_average_gradient(job),
             summary=_summary(job, scanner, settled),
         )
@@ -66,7 +71,9 @@ def _average_gradient(job: Job) -> Floats:
 
 def _summary(job: Job, scanner: Scanner, settled: Finish) -> str:
     symmetry, evaluation = job.symmetry, settled.evaluation
-    windows = ", ".join(dict.fromkeys("{}x{}".format(*each.window.size) for each in scanner.templates))
+    windows = ", ".join(
+        dict.fromkeys("{}x{}".format(*each.window.size) for each in scanner.templates)
+    )
     copies = [
         *["mirrored"] * symmetry.mirror,
         *["in quarter turns"] * symmetry.quarter_turns,
@@ -76,12 +83,14 @@ def _summary(job: Job, scanner: Scanner, settled: Finish) -> str:
     lines = [
         f"Data: {job.scenes.dataset.summary()}",
         *job.notes,
-        f"Model: {count} template{'s' * (count > 1)} ({windows}) on {type(scanner.descriptor).__name__}"
+        f"Model: {count} template{'s' * (count > 1)} ({windows}) "
+        f"on {type(scanner.descriptor).__name__}"
         + (", and a verifier" if job.has_verifier else "")
         + (f"; examples also {' and '.join(copies)}" if copies else ""),
         "Finds objects from {:.0f} to {:.0f} pixels tall".format(*scanner.size_range)
         + f", at confidence {settled.threshold:.2f} or more",
-        f"Score ({job.folds.description}): AP50 {100 * evaluation.ap50:.1f}, F1 {100 * evaluation.f1:.1f}",
+        f"Score ({job.folds.description}): "
+        f"AP50 {100 * evaluation.ap50:.1f}, F1 {100 * evaluation.f1:.1f}",
     ]
     if settled.unlabelled:
         lines.append(

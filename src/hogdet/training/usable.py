@@ -25,16 +25,23 @@ def crops_are_windows(dataset: Dataset, recipe: Recipe) -> bool:
 def usable(dataset: Dataset, recipe: Recipe) -> tuple[Dataset, list[str]]:
     """The set with crops' margins taken off and hopeless boxes ignored, and a note on those."""
     window = recipe.window if crops_are_windows(dataset, recipe) else None
-    tiny = []
+    tiny: list[str] = []
 
     def mended(image: LabelledImage) -> LabelledImage:
         boxes = image.boxes
         if dataset.crops and len(boxes):
-            inner = window and (window[0] - 2 * (recipe.margin or 0), window[1] - 2 * (recipe.margin or 0))
+            inner = window and (
+                window[0] - 2 * (recipe.margin or 0),
+                window[1] - 2 * (recipe.margin or 0),
+            )
             boxes = object_in_crop(image.size, recipe.crop_margin, window, inner)
         shortest = geometry.sizes(boxes).min(axis=1)
-        too_small = ~image.ignore & ((shortest < SMALLEST_SIDE) | (geometry.areas(boxes) < SMALLEST_AREA))
-        tiny.extend(f"{image.name} {np.round(box).astype(int).tolist()}" for box in boxes[too_small])
+        too_small = ~image.ignore & (
+            (shortest < SMALLEST_SIDE) | (geometry.areas(boxes) < SMALLEST_AREA)
+        )
+        tiny.extend(
+            f"{image.name} {np.round(box).astype(int).tolist()}" for box in boxes[too_small]
+        )
         return dataclasses.replace(image, boxes=boxes, ignore=image.ignore | too_small)
 
     images = tuple(map(mended, dataset.images))

@@ -18,7 +18,9 @@ from hogdet.training.heads import fit_kernel_svm, fit_networks
 from hogdet.training.job import Job
 from hogdet.training.proposals import Proposals
 from hogdet.training.views import Views, each_batch
-from hogdet.tune import T
+
+PROPOSER_WEIGHT = 0.5  # The stages err differently, so their sum beats the verifier alone.
+MOST_DIRECTIONS = 768
 
 
 class Verification(NamedTuple):
@@ -34,7 +36,8 @@ def train_verifier(job: Job, scanner: Scanner, proposals: Proposals) -> Verifica
     views = examples.views
     appearance = choose_appearance(job, views[examples.hardest_first[:2000]])
     centre, basis, projected = _project(job, appearance, examples)
-    head = (fit_kernel_svm if job.recipe.learner == "kernel" else fit_networks)(job, examples, projected)
+    fit_head = fit_kernel_svm if job.recipe.learner == "kernel" else fit_networks
+    head = fit_head(job, examples, projected)
 
     # The projection and the head's first layer are both linear, so they become one matrix.
     first = head.first[:-1].T @ basis
@@ -44,8 +47,8 @@ def train_verifier(job: Job, scanner: Scanner, proposals: Proposals) -> Verifica
         projection.astype(np.float16).astype(np.float32),  # Halves the model's file.
         head.kernel,
         np.ascontiguousarray(head.second.T, np.float32),
-        T("pw", 0.5) if job.recipe.verify else 0.0,
-        "none" if not job.recipe.verify or not T("look", 1) else "mirrored" if job.symmetry.mirror else "same",
+        PROPOSER_WEIGHT if job.recipe.verify else 0.0,
+        ("mirrored" if job.symmetry.mirror else "same") if job.recipe.verify else "none",
     )
 
     proposed = Candidates.join(proposals.found)
@@ -68,8 +71,8 @@ def _project(job: Job, appearance: Appearance, examples: Examples) -> tuple[Floa
     Returns the centre, the directions and the examples' coordinates.
     """
     views = examples.views
-    directions = int(np.clip(len(views) // T("dims_k", 8), 32, T("dims", 768)))
-    typical = examples.hardest_first[: T("typ", 4) * directions]
+    directions = int(np.clip(len(views) // 8, 32, MOST_DIRECTIONS))
+    typical = examples.hardest_first[: 4 * directions]
     samples = np.empty((len(typical), appearance.length), np.float32)
     _describe(job, "Finding the main directions", appearance, views[typical], samples.__setitem__)
     centre = samples.mean(axis=0)
@@ -90,7 +93,9 @@ def _project(job: Job, appearance: Appearance, examples: Examples) -> tuple[Floa
     return centre, basis, projected
 
 
-def _describe(job: Job, stage: str, appearance: Appearance, views: Views, use: Callable[[Ints, Floats], None]) -> None:
+def _describe(
+    job: Job, stage: str, appearance: Appearance, views: Views, use: Callable[[Ints, Floats], None]
+) -> None:
     def describe(rows: Ints, crops: Planes) -> None:
         use(rows, appearance.describe(crops, views.frame[rows]))
 

@@ -32,17 +32,23 @@ class Views:
     grey: Flags
 
     @staticmethod
-    def upright(image: Ints, boxes: Boxes, class_id: Ints | int, frames: Boxes | None = None) -> "Views":
+    def upright(
+        image: Ints, boxes: Boxes, class_id: Ints | int, frames: Boxes | None = None
+    ) -> "Views":
         pivot, count = geometry.centres(boxes), len(boxes)
         origin = np.tile(pivot, 2)
         frames = boxes if frames is None else frames
         unset = np.zeros(count, bool)
         classes = np.broadcast_to(class_id, count)
-        return Views(image, pivot, classes, boxes - origin, frames - origin, np.zeros(count), unset, unset)
+        return Views(
+            image, pivot, classes, boxes - origin, frames - origin, np.zeros(count), unset, unset
+        )
 
     @staticmethod
     def join(*parts: "Views") -> "Views":
-        return Views(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
+        return Views(
+            *map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True))
+        )
 
     def __len__(self) -> int:
         return len(self.image)
@@ -55,7 +61,10 @@ class Views:
             return np.where(chosen[:, None], boxes[:, [2, 1, 0, 3]] * (-1, 1, -1, 1), boxes)
 
         return dataclasses.replace(
-            self, truth=flipped(self.truth), frame=flipped(self.frame), mirrored=self.mirrored ^ chosen
+            self,
+            truth=flipped(self.truth),
+            frame=flipped(self.frame),
+            mirrored=self.mirrored ^ chosen,
         )
 
     def turn(self, angle: Floats) -> "Views":
@@ -64,15 +73,24 @@ class Views:
         def turned(boxes: Boxes) -> Boxes:
             # The object's outline is unknown: take the mean of an ellipse's and a rectangle's box.
             size = geometry.sizes(boxes)
-            along, athwart = size * np.abs(np.cos(angle))[:, None], size[:, ::-1] * np.abs(np.sin(angle))[:, None]
-            return geometry.around(geometry.centres(boxes), (np.hypot(along, athwart) + along + athwart) / 2)
+            along, athwart = (
+                size * np.abs(np.cos(angle))[:, None],
+                size[:, ::-1] * np.abs(np.sin(angle))[:, None],
+            )
+            return geometry.around(
+                geometry.centres(boxes), (np.hypot(along, athwart) + along + athwart) / 2
+            )
 
-        return dataclasses.replace(self, truth=turned(self.truth), frame=turned(self.frame), angle=angle)
+        return dataclasses.replace(
+            self, truth=turned(self.truth), frame=turned(self.frame), angle=angle
+        )
 
     def framed(self, window: Window) -> "Views":
         frame = window.frame(self.frame)
         # A crop says nothing of what lies beyond its window, so there is no shape to regress to.
-        return dataclasses.replace(self, frame=frame, truth=frame if window.framing == "inside" else self.truth)
+        return dataclasses.replace(
+            self, frame=frame, truth=frame if window.framing == "inside" else self.truth
+        )
 
     def jitter(self, shift: Floats, growth: float, random: np.random.Generator) -> "Views":
         """Move each frame by up to `shift` of its width and height, and `growth` in log size."""

@@ -2,6 +2,7 @@
 
 import hashlib
 import inspect
+import re
 import threading
 from collections.abc import Callable
 from functools import cache, wraps
@@ -71,13 +72,17 @@ def _general_type(argument: Any) -> Any:
 
 @cache
 def _source_digest(kernel_file: str) -> str:
-    """Covers all that a kernel may call: this package, the kernel's file and what that imports."""
-    files = {Path(kernel_file), *Path(__file__).parent.glob("*.py")}
+    """Covers all that a kernel may call: this package, and whatever the kernel's file imports."""
     package = Path(__file__).parents[2]
-    for line in Path(kernel_file).read_text("utf-8").splitlines():
-        if line.startswith("from hogdet."):
-            files.add(package.joinpath(*line.split()[1].split(".")[1:]).with_suffix(".py"))
-    return hashlib.sha256(b"".join(f.read_bytes() for f in sorted(files) if f.exists())).hexdigest()
+    sources: dict[Path, bytes] = {}
+    waiting = [Path(kernel_file), *sorted(Path(__file__).parent.glob("*.py"))]
+    while waiting:
+        file = waiting.pop()
+        if file not in sources and file.exists():
+            sources[file] = file.read_bytes()
+            for module in re.findall(r"\nfrom hogdet\.([\w.]+)", sources[file].decode()):
+                waiting.append(package.joinpath(*module.split(".")).with_suffix(".py"))
+    return hashlib.sha256(b"".join(sources.values())).hexdigest()
 
 
 @intrinsic  # type: ignore[untyped-decorator]
