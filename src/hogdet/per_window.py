@@ -82,7 +82,7 @@ def _background_scores(model: Model, pyramid: Pyramid, floor: float) -> tuple[Fl
             if model.verifier is None:
                 scores.append(hits.scores)
                 continue
-            window = model.scanner.templates[hits.index].window
+            window = model.scanner.templates[hits.template_index].window
             sizes = geometry.sizes(hits.boxes) * window.object_size / window.size
             frames = geometry.around(geometry.centres(hits.boxes), sizes)
             scores.append(model.verifier.judge(pyramid, frames)[0].max(axis=1))

@@ -1,5 +1,7 @@
 """The score of a linear template at every position of a feature grid."""
 
+import math
+
 import numpy as np
 
 from hogdet.arrays import Floats
@@ -23,28 +25,30 @@ def correlate(grid: Floats, weights: Floats, bias: float) -> Floats:
 
     Both are float32. Returns weights · window + bias for each place of the window's corner.
     """
-    tall, wide, depth = weights.shape
-    rows, columns = grid.shape[0] - tall + 1, grid.shape[2] - wide + 1
-    if rows < ROWS_AT_ONCE or columns < LANES:
-        shape = max(rows, ROWS_AT_ONCE) + tall - 1, depth, max(columns, LANES) + wide - 1
-        padded = np.zeros(shape, np.float32)
-        padded[: grid.shape[0], :, : grid.shape[2]] = grid
-        return correlate(padded, weights, bias)[:rows, :columns]
-    scores = np.empty((rows, columns), np.float32)
+    padded, scores = with_room(grid, weights)
+    _correlate(padded, weights, float(bias), scores, tall=len(weights))
+    return scores[: len(grid) - len(weights) + 1, : grid.shape[2] - weights.shape[1] + 1]
+
+
+def with_room(grid: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    """The grid, padded if it has less than one block of windows, and an array for its scores."""
+    (tall, wide, _), (rows, depth, columns) = weights.shape, grid.shape
+    shape = max(rows - tall + 1, ROWS_AT_ONCE), max(columns - wide + 1, LANES)
+    if shape != (rows - tall + 1, columns - wide + 1):
+        small, grid = grid, np.zeros((shape[0] + tall - 1, depth, shape[1] + wide - 1), np.float32)
+        grid[:rows, :, :columns] = small
+    return grid, np.empty(shape, np.float32)
+
+
+def write_scores(grid: Array, weights: Array, bias: Value, scores: Array, *, tall: int) -> None:
+    """The body of `correlate`, for use inside other kernels too."""
+    _, wide, depth = weights.shape
     # The weights of a band of template rows share the registers with the sums and one input.
-    bands = -(-tall // (REGISTERS - ROWS_AT_ONCE - 1))
-    band = -(-tall // bands)
-    _correlate(grid, weights, float(bias), scores, band=band, last_band=tall % band)
-    return scores
+    bands = math.ceil(tall / (REGISTERS - ROWS_AT_ONCE - 1))
+    band = math.ceil(tall / bands)
+    last_band = tall % band
 
-
-@kernel
-def _correlate(
-    grid: Array, weights: Array, bias: Value, scores: Array, *, band: int, last_band: int
-) -> None:
-    tall, wide, depth = weights.shape
-
-    def add_band(sums: list[Variable], y: Value, x: Value, top: Value, height: int) -> None:
+    def add_band(sums: list[Variable], y: Value, x: Value, top: Value | int, height: int) -> None:
         """Each vector that is loaded serves every window row that sees it."""
         for feature in loop(depth):
             for column in loop(wide):
@@ -64,3 +68,6 @@ def _correlate(
                 add_band(sums, y, x, tall - last_band, last_band)
             for window, running in enumerate(sums):
                 scores[y + window, x] = running.value
+
+
+_correlate = kernel(write_scores)

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -29,6 +30,11 @@ class Template:
     """What it finds, unless a verifier decides that."""
     refiner: Floats | None = None
     """float32 (4, features + 1): from a window's features and a 1 to its box's `offsets`."""
+
+    @cached_property
+    def refiner_by_feature(self) -> Floats:
+        """(features + 1, 4), as the scan reads it, or no rows if there is no refiner."""
+        return np.zeros((0, 4), np.float32) if self.refiner is None else self.refiner.T.copy()
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,7 @@
 """Detection from end to end: propose, refine, verify, fuse, calibrate."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ from hogdet.arrays import Boxes, Flags, Floats, Ints
 from hogdet.detection.meanshift import mean_shift
 from hogdet.detection.model import Fusion, Model, Scanner
 from hogdet.detection.pyramid import Pyramid
-from hogdet.detection.scan import Hits, scan_tile
+from hogdet.detection.scan import BOX, FIELDS, OFFSETS, SCORE, TEMPLATE, scan_tile
 from hogdet.detection.suppress import suppress
 from hogdet.detection.tiles import Tile, plan_tiles
 from hogdet.detection.verifier import Verifier
@@ -21,6 +22,7 @@ from hogdet.runtime.threads import parallel_map
 PROPOSAL_OVERLAP = 0.6  # Proposals closer than this are one proposal.
 PROMISING = -0.3  # A box that the verifier scores higher gets a second look.
 SIZE_SLACK = 1.15  # An object right at a size limit is kept even if its box is a little off.
+FEWEST_A_THREAD, MOST_A_SHARE = 4, 256
 LARGEST_REFINEMENT = 0.7  # In box sizes, or log size. A linear guess is no good further out.
 
 
@@ -30,7 +32,7 @@ class Candidates(NamedTuple):
     kinds: Ints
     """Each one's template while it is a proposal, and its class after that."""
 
-    def select(self, chosen: Flags | Ints) -> "Candidates":
+    def select(self, chosen: Flags | Ints | slice) -> "Candidates":
         return Candidates(self.boxes[chosen], self.scores[chosen], self.kinds[chosen])
 
     @staticmethod
@@ -54,7 +56,10 @@ def search(
     if verifier is None:
         found = with_classes(scanner, found)
     else:
-        found = verify(verifier, scanner, pyramid, thin(found), threads)
+        shares = _shares(thin(found), threads)
+        found = Candidates.join(
+            parallel_map(partial(verify, verifier, scanner, pyramid), shares, threads)
+        )
     if min_size is not None or max_size is not None:
         heights = geometry.sizes(found.boxes)[:, 1]
         least, greatest = min_size or 0, np.inf if max_size is None else max_size
@@ -74,31 +79,20 @@ def propose(
 ) -> Candidates:
     """The refined boxes of the windows that reach their template's floor."""
 
-    def scan(tile: Tile) -> list[tuple[Candidates, Floats]]:
-        return [
-            (
-                Candidates(hits.boxes, hits.scores, np.full(len(hits.table), hits.index)),
-                _offsets(hits),
-            )
-            for hits in scan_tile(scanner, pyramid, tile, peaks=peaks)
-            if len(hits.table)
-        ]
+    def scan(tile: Tile) -> list[Floats]:
+        return [hits.table for hits in scan_tile(scanner, pyramid, tile, peaks=peaks)]
 
     tiles = plan_tiles(scanner, pyramid.width, pyramid.height, min_size, max_size, threads)
-    parts = [part for tile in parallel_map(scan, tiles, threads) for part in tile]
-    found = Candidates.join([candidates for candidates, _ in parts])
-    if not parts:
-        return found
-    return found._replace(boxes=refined(found.boxes, np.concatenate([each for _, each in parts])))
-
-
-def _offsets(hits: Hits) -> Floats:
-    refiner = hits.template.refiner
-    return np.zeros((len(hits.table), 4)) if refiner is None else hits.predict(refiner)
+    tables = [table for tile in parallel_map(scan, tiles, threads) for table in tile]
+    table = np.concatenate([np.zeros((0, FIELDS)), *tables])
+    boxes = refined(table[:, BOX], table[:, OFFSETS])
+    return Candidates(boxes, table[:, SCORE], table[:, TEMPLATE].astype(int))
 
 
 def refined(boxes: Boxes, offsets: Floats) -> Boxes:
-    return geometry.moved(boxes, np.clip(offsets, -LARGEST_REFINEMENT, LARGEST_REFINEMENT))
+    return geometry.moved(
+        boxes, np.minimum(np.maximum(offsets, -LARGEST_REFINEMENT), LARGEST_REFINEMENT)
+    )
 
 
 def with_classes(scanner: Scanner, proposals: Candidates) -> Candidates:
@@ -114,6 +108,8 @@ def thin(proposals: Candidates) -> Candidates:
 
 def framed(scanner: Scanner, proposals: Candidates) -> Boxes:
     """Each proposal in its template's shape, so that the verifier sees objects undistorted."""
+    if len(scanner.templates) == 1:
+        return scanner.templates[0].window.frame(proposals.boxes)
     frames = np.empty_like(proposals.boxes)
     for index, template in enumerate(scanner.templates):
         chosen = proposals.kinds == index
@@ -121,18 +117,25 @@ def framed(scanner: Scanner, proposals: Candidates) -> Boxes:
     return frames
 
 
+def _shares(proposals: Candidates, threads: int) -> list[Candidates]:
+    """Deal the proposals out, best first, so that each thread gets as many promising ones."""
+    total = len(proposals.scores)
+    count = max(min(threads, total // FEWEST_A_THREAD), -(-total // MOST_A_SHARE))
+    return [proposals.select(slice(first, None, count)) for first in range(max(count, 1))]
+
+
 def verify(
-    verifier: Verifier, scanner: Scanner, pyramid: Pyramid, proposals: Candidates, threads: int
+    verifier: Verifier, scanner: Scanner, pyramid: Pyramid, proposals: Candidates
 ) -> Candidates:
     """Judge every proposal, and the promising ones again where their boxes have moved to."""
     frames = framed(scanner, proposals)
-    scores, offsets = verifier.judge(pyramid, frames, threads)
+    scores, offsets = verifier.judge(pyramid, frames)
     boxes = refined(frames, offsets)
     again = np.flatnonzero(scores.max(axis=1) > PROMISING)
     if verifier.second_look != "none" and len(again):
         frames = framed(scanner, proposals._replace(boxes=boxes).select(again))
         mirror = verifier.second_look == "mirrored"
-        new_scores, offsets = verifier.judge(pyramid, frames, threads, mirror=mirror)
+        new_scores, offsets = verifier.judge(pyramid, frames, mirror=mirror)
         scores[again] = (scores[again] + new_scores) / 2
         boxes[again] = (boxes[again] + refined(frames, offsets)) / 2
     return verified(boxes, proposals.scores, scores, verifier.proposer_weight)

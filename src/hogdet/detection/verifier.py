@@ -14,8 +14,7 @@ from hogdet.features.descriptor import Descriptor
 from hogdet.learn.kernel import GaussianKernel
 from hogdet.learn.products import affine
 from hogdet.learn.quantised import QuantisedMap
-from hogdet.runtime.threads import parallel_map
-from hogdet.runtime.vectors import Array, kernel, loop
+from hogdet.runtime.vectors import Array, brief_kernel, loop
 
 LARGEST_BATCH = 32
 LOGITS_A_MARGIN = 4  # Puts scores on the scale of an SVM's, where 1 is sure.
@@ -56,7 +55,7 @@ class Appearance:
         return features
 
 
-@kernel
+@brief_kernel
 def _flatten(grids: Array, gains: Array, features: Array, *, columns: int) -> None:
     count, rows, depth, _ = grids.shape
     for index in loop(count):
@@ -83,25 +82,19 @@ class Verifier:
 
     @cached_property
     def _project(self) -> QuantisedMap:
-        return QuantisedMap(self.projection[:, :-1])
+        return QuantisedMap(self.projection[:, :-1], self.projection[:, -1])
 
     def judge(
-        self, pyramid: Pyramid, frames: Boxes, threads: int = 1, *, mirror: bool = False
+        self, pyramid: Pyramid, frames: Boxes, *, mirror: bool = False
     ) -> tuple[Floats, Floats]:
         """Each frame's score for each class, and the offsets to its final box."""
         outputs = np.empty((len(frames), len(self.weights)))
-        size = min(LARGEST_BATCH, max(3, -(-len(frames) // threads)))
-
-        def judge_batch(start: int) -> None:
-            batch = frames[start : start + size]
+        for start in range(0, len(frames), LARGEST_BATCH):
+            batch = frames[start : start + LARGEST_BATCH]
             crops = self.appearance.window.cut(pyramid, batch[:, [2, 1, 0, 3]] if mirror else batch)
-            units: Floats = (
-                self._project(self.appearance.describe(crops, batch)) + self.projection[:, -1]
-            )
+            units = self._project(self.appearance.describe(crops, batch))
             units = np.maximum(units, 0) if self.kernel is None else self.kernel(units)
-            outputs[start : start + size] = affine(units, self.weights)
-
-        parallel_map(judge_batch, range(0, len(frames), size), threads)
+            outputs[start : start + LARGEST_BATCH] = affine(units, self.weights)
         if mirror:
             outputs[:, -4] *= -1
         return class_scores(outputs[:, :-4]), outputs[:, -4:]

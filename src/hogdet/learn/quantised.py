@@ -4,7 +4,7 @@ import numpy as np
 
 from hogdet.arrays import Floats, Ints
 from hogdet.learn.products import products
-from hogdet.runtime.vectors import LANES, Array, Variable, constant, fma, kernel, loop, steps
+from hogdet.runtime.vectors import LANES, Array, Variable, brief_kernel, constant, fma, loop, steps
 
 # Rows are scaled to this length, so no value and no dot product of two rows can overflow.
 # Rounding then disturbs a product by about one part in 80,000 of the rows' lengths multiplied.
@@ -12,16 +12,16 @@ ROW_LENGTH = 32000
 
 
 class QuantisedMap:
-    """samples @ weights.T"""
+    """samples @ weights.T + biases"""
 
-    def __init__(self, weights: Floats) -> None:
+    def __init__(self, weights: Floats, biases: Floats) -> None:
+        self._biases = np.ascontiguousarray(biases, np.float32)
         self._weights, self._scales = _quantise(weights)
 
     def __call__(self, samples: Floats) -> Floats:
         whole, scales = _quantise(samples)
         result = products(whole, self._weights)
-        result *= self._scales
-        result *= scales[:, None]
+        _rescale(result, scales, self._scales, self._biases)
         return result
 
 
@@ -35,7 +35,7 @@ def _quantise(rows: Floats) -> tuple[Ints, Floats]:
     return whole, scales
 
 
-@kernel
+@brief_kernel
 def _round_rows(rows: Array, whole: Array, scales: Array) -> None:
     count, length = rows.shape
     for row in loop(count):
@@ -49,3 +49,11 @@ def _round_rows(rows: Array, whole: Array, scales: Array) -> None:
         factor = 1 / scales[row]
         for x in steps(length, LANES):
             whole[row, x] = (rows.load(row, x) * factor).rint().astype(np.int32).astype(np.int16)
+
+
+@brief_kernel
+def _rescale(result: Array, row_scales: Array, column_scales: Array, biases: Array) -> None:
+    for row in loop(result.shape[0]):
+        for column in loop(result.shape[1]):
+            scale = row_scales[row] * column_scales[column]
+            result[row, column] = fma(result[row, column], scale, biases[column])

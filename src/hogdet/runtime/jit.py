@@ -10,13 +10,13 @@ from numba.core import event
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def jit(function: Function, *, reorder_sums: bool = False) -> Function:
+def jit(function: Function, *, reorder_sums: bool = False, keep_gil: bool = False) -> Function:
     """Compile on first call, release the GIL, and keep the machine code on disk if possible.
 
     `reorder_sums` lets LLVM vectorise floating-point reductions.
     """
     compiled = numba.njit(
-        nogil=True,
+        nogil=not keep_gil,
         error_model="numpy",
         no_cfunc_wrapper=True,
         fastmath={"reassoc", "contract", "nsz"} if reorder_sums else False,

@@ -88,17 +88,17 @@ def _find_mistakes(
     bars = np.full(len(found), -np.inf)  # What a window must beat to be among the worst so far.
     for side, tile in product(pyramids, plan_tiles(scanner, pyramid.width, pyramid.height)):
         for hits in scan_tile(scanner, side, tile, peaks=peaks):
-            chosen = np.flatnonzero(hits.scores > bars[hits.index])
+            chosen = np.flatnonzero(hits.scores > bars[hits.template_index])
             if len(chosen) and len(scenes.images[index].boxes):
                 of_class = None if shared else hits.template.class_id
                 chosen = chosen[scenes.is_clear(index, hits.boxes[chosen], of_class)]
             if len(chosen):
                 chosen = chosen[np.argsort(-hits.scores[chosen], kind="stable")[:most]]
-                kept = found[hits.index]
+                kept = found[hits.template_index]
                 kept.append((hits.features(chosen), hits.boxes[chosen], hits.scores[chosen]))
                 if sum(len(scores) for *_, scores in kept) > 2 * most:
                     kept[:] = [_worst(kept, most)]
-                    bars[hits.index] = kept[0][2][-1]
+                    bars[hits.template_index] = kept[0][2][-1]
     nothing = np.zeros((0, 1), np.float32), np.zeros((0, 4))
     return [_worst(kept, most)[:2] if kept else nothing for kept in found]
 

@@ -84,7 +84,7 @@ def _project(job: Job, appearance: Appearance, examples: Examples) -> tuple[Floa
     del samples
     rest = np.setdiff1d(np.arange(len(views)), typical)
 
-    onto_basis = QuantisedMap(basis)
+    onto_basis = QuantisedMap(basis, np.zeros(len(basis)))
 
     def project(rows: Ints, features: Floats) -> None:
         projected[rest[rows]] = onto_basis(np.subtract(features, centre, out=features))

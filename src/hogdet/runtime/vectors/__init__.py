@@ -18,7 +18,7 @@ No instruction is named, so the same kernel serves AVX-512, AVX2 and Arm. Indice
 unless `NUMBA_BOUNDSCHECK=1`, and never wrap around.
 """
 
-from hogdet.runtime.vectors.compiler import kernel
+from hogdet.runtime.vectors.compiler import brief_kernel, kernel
 from hogdet.runtime.vectors.control import Variable, loop, steps, when
 from hogdet.runtime.vectors.machine import LANES, REGISTERS
 from hogdet.runtime.vectors.memory import Array, scratch
@@ -39,6 +39,7 @@ __all__ = [
     "Array",
     "Value",
     "Variable",
+    "brief_kernel",
     "constant",
     "fma",
     "join",

@@ -22,7 +22,7 @@ from hogdet.runtime.vectors.values import Value, constant, trace
 Traced = Callable[..., Value | None]
 
 
-def kernel(function: Traced) -> Callable[..., int]:
+def kernel(function: Traced, *, keep_gil: bool = False) -> Callable[..., int]:
     """Compile a function once for each set of keyword arguments.
 
     Positional arguments are arrays and Python numbers (int64 or float64). Their types are fixed
@@ -35,17 +35,24 @@ def kernel(function: Traced) -> Callable[..., int]:
     def run(*arguments: Any, **settings: Any) -> int:
         key = tuple(settings.items())
         if key not in compiled:
-            compiled[key] = _compile(function, settings, arguments)
+            compiled[key] = _compile(function, settings, arguments, keep_gil)
         return compiled[key](*arguments)
 
     return run
+
+
+def brief_kernel(function: Traced) -> Callable[..., int]:
+    """A kernel that keeps the GIL, because it takes less time than getting it back would."""
+    return kernel(function, keep_gil=True)
 
 
 _being_compiled: list[tuple[Traced, dict[str, Any]]] = []
 _lock = threading.Lock()
 
 
-def _compile(function: Traced, settings: dict[str, Any], arguments: Any) -> Callable[..., int]:
+def _compile(
+    function: Traced, settings: dict[str, Any], arguments: Any, keep_gil: bool
+) -> Callable[..., int]:
     types = numba.types.StarArgTuple.from_types([_general_type(each) for each in arguments])
 
     def entry(*arguments: Any) -> Any:
@@ -55,7 +62,7 @@ def _compile(function: Traced, settings: dict[str, Any], arguments: Any) -> Call
     identity = (_source_digest(inspect.getfile(function)), settings, types, LANES)
     digest = hashlib.sha256(repr((identity, numba.config.BOUNDSCHECK)).encode()).hexdigest()
     entry.__qualname__ = f"{function.__name__}_{digest[:16]}"
-    dispatcher: Any = jit(entry)
+    dispatcher: Any = jit(entry, keep_gil=keep_gil)
     with _lock:
         _being_compiled[:] = [(function, settings)]
         dispatcher.compile((types,))
