@@ -113,9 +113,9 @@ def _pawns(data: Path, count: int) -> Path:
 def training(data: Path, threads: int) -> Iterator[Case]:
     if threads == 1:
         return
-    # dlib gets slower as C grows. These are the least of 1, 2 and 5 that find the objects.
+    # dlib gets slower as C grows, and its default, 1, already finds these objects.
     for name, labels, cost in (
-        ("faces", data / "faces/training.xml", 2),
+        ("faces", data / "faces/training.xml", 1),
         ("20 photographs of pawns", _pawns(data, 20), 1),
         ("100 photographs of pawns", _pawns(data, 100), 1),
     ):
