@@ -10,6 +10,7 @@ from hogdet.arrays import Floats, Ints
 from hogdet.training.scenes import Scenes
 
 RUNS_A_FOLD = 3  # Neighbouring files are often neighbouring frames, so deal them out in runs.
+MOST_IN_A_FOLD = 0.7  # Of a class's views. With more, the other folds hardly teach it.
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +39,16 @@ class Folds:
 
 
 def make_folds(scenes: Scenes, most: int) -> Folds:
+    """Up to `most` folds, or one if holding out would leave most objects' classes untaught."""
+    folds, objects = _divide(scenes, most), scenes.objects
+    counts = _tally(objects.class_id, folds.of(objects.image, geometry.centres(objects.boxes)))
+    untaught = np.count_nonzero(counts, axis=1) == 1
+    if untaught[objects.class_id].mean() >= 0.5:
+        return Folds(1, np.zeros(len(scenes.images), int))
+    return folds
+
+
+def _divide(scenes: Scenes, most: int) -> Folds:
     # Frames whose objects have not moved are one view, wherever they are in the list.
     views: dict[object, int] = {}
     labelled = np.flatnonzero(scenes.has_objects)
@@ -49,7 +60,8 @@ def make_folds(scenes: Scenes, most: int) -> Folds:
     if len(views) > 1:
         count = min(most, len(views))
         backgrounds = np.flatnonzero(~scenes.has_objects)
-        of_image[labelled] = _deal(len(views), count)[view_of]
+        object_views = np.array(view_of)[labelled.searchsorted(scenes.objects.image)]
+        of_image[labelled] = _deal_views(object_views, scenes.objects.class_id, count)[view_of]
         of_image[backgrounds] = _deal(len(backgrounds), count)
         return Folds(count, of_image)
 
@@ -65,6 +77,28 @@ def _layout(scenes: Scenes, index: int) -> object:
     image = scenes.images[index]
     coarse = np.round(image.boxes / (0.01 * max(image.size)))
     return image.size, tuple(sorted(map(tuple, coarse.tolist())))
+
+
+def _deal_views(object_views: Ints, class_id: Ints, count: int) -> Ints:
+    """Each view's fold. If the files are sorted by class, each class is dealt out on its own."""
+    views, classes = np.unique([object_views, class_id], axis=1)
+    folds = _deal(views.max() + 1, count)
+    counts = _tally(classes, folds[views])
+    totals = counts.sum(axis=1)
+    if not ((totals > 1) & (counts.max(axis=1) > MOST_IN_A_FOLD * totals)).any():
+        return folds
+    folds[:] = -1
+    for each in np.argsort(totals, kind="stable"):  # A view goes with its rarest class.
+        own = views[(classes == each) & (folds[views] < 0)]
+        folds[own] = (_deal(len(own), count) + np.count_nonzero(folds >= 0)) % count
+    return folds
+
+
+def _tally(classes: Ints, folds: Ints) -> Ints:
+    """How often each class, a row, is in each fold, a column."""
+    counts = np.zeros((classes.max() + 1, folds.max() + 1), int)
+    np.add.at(counts, (classes, folds), 1)
+    return counts
 
 
 def _deal(items: int, count: int) -> Ints:
