@@ -2,7 +2,7 @@
 
 import difflib
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
@@ -32,7 +32,7 @@ def within(least: float, most: float) -> Rule:
 def one_of(*choices: object) -> Rule:
     return Rule(
         " or ".join(map(repr, choices)),
-        lambda value: not isinstance(value, list | dict) and value in choices,
+        lambda value: isinstance(value, Hashable) and value in choices,
     )
 
 

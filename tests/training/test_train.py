@@ -7,6 +7,8 @@ from scenes import clutter, finished, labelled_set, scene_with
 
 import hogdet
 from hogdet import Dataset, HogdetError, Recipe
+from hogdet.training.folds import make_folds
+from hogdet.training.scenes import Scenes
 
 
 def with_boxes(dataset, change):
@@ -41,6 +43,25 @@ def test_one_object_is_enough_but_its_score_is_not_held_out():
     assert detector.evaluate(labelled_set(4, seed=1)).ap50 > 0.9
 
 
+def test_one_image_for_each_class_is_enough_but_its_score_is_not_held_out():
+    names = "kite", "right", "cross"
+    images = [labelled_set(1, (name,), seed).images[0] for seed, name in enumerate(names)]
+    sources, boxes = [image.source for image in images], [image.boxes for image in images]
+    detector = hogdet.train(Dataset.from_arrays(sources, boxes, names))
+    assert detector.evaluate(labelled_set(4, names, seed=9)).f1 > 0.9
+    assert "NOT held out" in detector.summary()
+
+
+@pytest.mark.parametrize("each", [2, 4, 10])
+def test_files_sorted_by_class_spread_every_class_over_the_folds(each):
+    classes = np.repeat(np.arange(20), each)
+    boxes = [[[i % 20 * 4, i // 20 * 4, 90, 90]] for i in range(len(classes))]
+    dataset = Dataset.from_arrays([np.zeros((99, 99), np.uint8)] * len(boxes), boxes, classes)
+    folds = make_folds(Scenes(dataset, 0, 1, None), 4)
+    assert folds.count == len(set(folds.of_image)) == 4
+    assert {len(set(row)) for row in folds.of_image.reshape(20, each)} == {min(each, 4)}
+
+
 def test_no_box_stops_training():
     odd = [[5, 5, 7, 7], [120, 112, 200, 118], [300, 100, 340, 130]]
     detector = hogdet.train(with_boxes(labelled_set(5), lambda boxes: np.vstack([boxes, odd])))
@@ -63,6 +84,17 @@ def test_mirror_image_classes_are_kept_apart(recipe):
 
 def test_symmetric_classes_are_mirrored():
     assert "mirrored" in hogdet.train(labelled_set(4, ("kite", "cross")), recipe="fast").summary()
+
+
+@pytest.mark.parametrize("no", [False, np.False_, 0])
+def test_mirroring_can_be_refused(no):
+    recipe = Recipe(mirror=no, verify=False)
+    assert "mirrored" not in hogdet.train(labelled_set(2), recipe=recipe).summary()
+
+
+def test_an_array_for_a_setting_is_named():
+    with pytest.raises(HogdetError, match="window of Recipe"):
+        Recipe(window=np.array([48, 64]))
 
 
 def test_one_class_of_many_shapes_gets_several_templates():

@@ -96,8 +96,6 @@ class Pool:
 
     def _costs(self, positive: Flags) -> Floats:
         """Unless the recipe gives C, scale it to the features' spread."""
-        if self.recipe.cost is not None:
-            return self.recipe.cost * np.where(positive, self.recipe.positive_weight, 1)
         if self._cost is None:
             sample = self._features[: self.sampled : self.sampled // 200 + 1]
             self._cost = COST / max(float(sample.var(axis=0).sum()), 1e-6)

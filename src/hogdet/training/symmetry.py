@@ -45,7 +45,9 @@ class Symmetry:
 def find_symmetry(scenes: Scenes, recipe: Recipe, random: np.random.Generator) -> Symmetry:
     """Follow the recipe. Where it is silent, see what an altered object's nearest neighbour is."""
     classes = scenes.objects.class_id
-    mirror = recipe.mirror if len(set(classes.tolist())) > 1 else recipe.mirror is not False
+    mirror = None if recipe.mirror is None else bool(recipe.mirror)
+    if mirror is None and len(set(classes.tolist())) == 1:
+        mirror = True  # There is no other class for a mirror image to be taken for.
     rotation = min(recipe.rotation or 0, 180)
     if mirror is not None and recipe.rotation is not None:
         return Symmetry(mirror, rotation=rotation)
