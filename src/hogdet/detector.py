@@ -19,7 +19,8 @@ from hogdet.detection.search import search
 from hogdet.detections import Detections
 from hogdet.errors import HogdetError
 from hogdet.features.resample import to_planes
-from hogdet.media.images import ImageSource, read_image
+from hogdet.files import StrPath
+from hogdet.media.images import ImageSource, is_one_array, read_image
 from hogdet.runtime.threads import Progress, parallel_map, reporting, thread_count
 from hogdet.settings import check, one_of, within
 from hogdet.storage.model_file import read_model, write_model
@@ -28,8 +29,6 @@ if TYPE_CHECKING:
     from hogdet.datasets import Dataset
     from hogdet.evaluation import CropEvaluation, Evaluation
     from hogdet.training.recipe import Recipe
-
-StrPath = str | os.PathLike[str]
 
 BUNDLED = Path(__file__).parent / "models"
 
@@ -106,11 +105,7 @@ class Detector:
         self, crops: Iterable[ImageSource], *, bgr: bool = False, threads: int | None = None
     ) -> Floats:
         """The probability that each crop shows the object, for a model of one class."""
-        if (
-            isinstance(crops, str | os.PathLike)
-            or not isinstance(crops, Iterable)
-            or (isinstance(crops, np.ndarray) and crops.ndim == 3 and crops.shape[2] <= 4)
-        ):
+        if isinstance(crops, str) or not isinstance(crops, Iterable) or is_one_array(crops):
             raise HogdetError("classify takes a list of crops; for one, write classify([crop])")
         if len(self.class_names) != 1:
             raise HogdetError(
@@ -118,7 +113,12 @@ class Detector:
             )
 
         def score(crop: ImageSource) -> float:
-            return score_crop(self.model, Pyramid(to_planes(read_image(crop, bgr=bgr))))
+            pixels = read_image(crop, bgr=bgr)
+            if pixels.size == 0:
+                raise HogdetError(
+                    f"a crop of shape {pixels.shape} has no pixels; check the box it was cut with"
+                )
+            return score_crop(self.model, Pyramid(to_planes(pixels)))
 
         return self.model.crop_calibration.probability(
             np.array(parallel_map(score, crops, threads))

@@ -1,6 +1,7 @@
 import unicodedata
 import zipfile
 
+import numpy as np
 import pytest
 from label_samples import BOXES, PASCAL, YOLO, boxes_of, coco, make, names_of, voc
 
@@ -233,3 +234,11 @@ def test_real_pascal_files_agree_with_their_coco_copy(shared_data, tmp_path):
     expected = read_dataset(shared_data / "people/test.json").images[:3]
     found = read_dataset(tmp_path).images
     assert [image.boxes.tolist() for image in found] == [i.boxes.tolist() for i in expected]
+
+
+def test_one_array_is_not_a_list_of_backgrounds_and_an_empty_one_is_skipped():
+    image, notes = np.zeros((40, 80, 3), np.uint8), []
+    with pytest.raises(HogdetError, match=r"negatives=\[image\]"):
+        read_backgrounds(image)
+    assert len(read_backgrounds([image, image[:0]], notes)) == 1
+    assert notes == ["skipped an image with no pixels: image 1"]

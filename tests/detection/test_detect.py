@@ -123,6 +123,12 @@ def test_classify_tells_objects_from_background(kites):
         kites.classify(background)
 
 
+def test_classify_refuses_a_crop_with_no_pixels(kites):
+    for crop in (SCENE[5:5], SCENE[:, 5:5]):
+        with pytest.raises(HogdetError, match="no pixels"):
+            kites.classify([crop])
+
+
 def test_threads_can_share_a_detector(kites):
     with ThreadPoolExecutor(8) as pool:
         for found in pool.map(kites.detect, [SCENE] * 32):

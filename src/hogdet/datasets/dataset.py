@@ -130,6 +130,9 @@ def assemble(
                 continue
         else:
             name = f"image {index}"
+            if draft.source.size == 0:
+                notes.add("skipped an image with no pixels", name)
+                continue
             header = Header((draft.source.shape[1], draft.source.shape[0]), Orientation())
         labels = repair(draft, header, name, notes, frame=frame, clip=clip)
         checked.append((name, draft.source, header.size, labels))

@@ -17,7 +17,7 @@ from hogdet.datasets.repair import Frame
 from hogdet.datasets.splits import Split
 from hogdet.errors import HogdetError
 from hogdet.files import StrPath, is_clutter
-from hogdet.media.images import ImageSource, is_image, list_images
+from hogdet.media.images import ImageSource, is_image, is_one_array, list_images
 
 Unlabelled = Literal["skip", "background"]
 
@@ -62,6 +62,8 @@ def read_backgrounds(
     source: StrPath | Iterable[ImageSource], notes: list[str] | None = None
 ) -> tuple[LabelledImage, ...]:
     """Images that hold no object: a folder, one file or a list. Skips are added to `notes`."""
+    if is_one_array(source):
+        raise HogdetError("negatives takes a list of images; for one, write negatives=[image]")
     if isinstance(source, Iterable) and not isinstance(source, str):
         images = list(source)
         dataset = Dataset.from_arrays(images, [()] * len(images))

@@ -99,6 +99,11 @@ def is_image(path: PurePath) -> bool:
     return path.suffix.lower() in IMAGE_SUFFIXES
 
 
+def is_one_array(given: object) -> bool:
+    """Whether it is a single image, whose rows a loop would take for a stack of grey images."""
+    return isinstance(given, np.ndarray) and given.ndim == 3 and given.shape[2] <= 4
+
+
 def list_images(folder: StrPath) -> list[Path]:
     """The image files in and below a folder, sorted."""
     return [path for path in list_files(folder) if is_image(path)]
