@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from label_samples import make, voc
 from PIL import Image, ImageDraw
 
 import hogdet
@@ -81,3 +82,18 @@ def test_bad_input_gets_one_line_and_costs_no_file(run, line):
     assert (done.status, done.err.count("\n")) == (1, 1)
     assert done.err.startswith(("Error: missing", "Error: kept"))
     assert Path("kept").read_text() == "earlier"
+
+
+@pytest.mark.parametrize("command", ["train -o model --recipe fast", "evaluate", "show"])
+def test_commands_that_read_labels_take_the_reading_options(run, command):
+    labels = {"a.xml": voc([("cat", [5, 5, 30, 35])], size=(40, 80))}
+    make(Path("set"), labels, ["a.jpg", "b.jpg"], size=(40, 80), orientation=6)
+    plain, told = (
+        run(f"{command} set {options}")
+        for options in ("", "--frame stored --unlabelled background")
+    )
+    assert plain.status == told.status == 0
+    assert "give --frame stored" in plain.out + plain.err
+    assert "background; boxes" not in plain.out + plain.err
+    assert "--frame" not in told.out + told.err
+    assert "2 images, 1 of them background" in told.out + told.err

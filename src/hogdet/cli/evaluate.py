@@ -9,10 +9,12 @@ import typer
 from hogdet.cli import terminal
 from hogdet.cli.options import (
     Data,
+    Frame,
     MaxSize,
     MinSize,
     Model,
     Threads,
+    Unlabelled,
     check_not_labels,
     check_output_file,
     check_sizes,
@@ -35,6 +37,8 @@ def evaluate(
     text: Annotated[
         Path | None, typer.Option(metavar="OUT", help="Write the figures as they are printed.")
     ] = None,
+    unlabelled: Unlabelled = "skip",
+    frame: Frame = "auto",
     min_size: MinSize = None,
     max_size: MaxSize = None,
     threads: Threads = None,
@@ -59,7 +63,7 @@ def evaluate(
 
     detector = hogdet.load(model)
     with terminal.working() as progress:
-        dataset = read_dataset(data, split="test")
+        dataset = read_dataset(data, split="test", unlabelled=unlabelled, frame=frame)
         terminal.say(dataset.summary())
         result = detector.evaluate(
             dataset, min_size=min_size, max_size=max_size, threads=threads, progress=progress

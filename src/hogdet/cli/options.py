@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated, Literal, TypeVar
 
 import typer
 
@@ -20,6 +20,13 @@ Data = Annotated[
         metavar="DATA",
         help="A label file, folder or zip, or a folder of positive and negative crops.",
     ),
+]
+Unlabelled = Annotated[
+    Literal["skip", "background"], typer.Option(help="What an image with no label file is.")
+]
+Frame = Annotated[
+    Literal["auto", "upright", "stored"],
+    typer.Option(help="Which pixels of an EXIF-rotated photo were labelled."),
 ]
 Threads = Annotated[
     int | None, typer.Option(min=1, metavar="N", help="Threads to use.  [default: every core]")

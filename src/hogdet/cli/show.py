@@ -1,14 +1,13 @@
 """hogdet show: a group of commands that draw pictures. Without a kind, it draws labels."""
 
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 from typer.core import TyperGroup
 
 from hogdet.cli import terminal
-from hogdet.cli.options import Data, WrongCall, check_output_folder, files_in
+from hogdet.cli.options import Data, Frame, Unlabelled, WrongCall, check_output_folder, files_in
 
 
 class _LabelsByDefault(TyperGroup):
@@ -25,11 +24,6 @@ app = typer.Typer(
 )
 
 
-class Split(StrEnum):
-    TRAIN = "train"
-    TEST = "test"
-
-
 @app.command()
 def labels(
     data: Data,
@@ -39,7 +33,11 @@ def labels(
     limit: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="Draw N images, spread over the set.")
     ] = None,
-    split: Annotated[Split, typer.Option(help="Which part, if the set has several.")] = Split.TRAIN,
+    split: Annotated[
+        Literal["train", "valid", "test"], typer.Option(help="Which part, if the set has several.")
+    ] = "train",
+    unlabelled: Unlabelled = "skip",
+    frame: Frame = "auto",
 ) -> None:
     """Draw the boxes on their images, as training will see them."""
     from hogdet.batch.ordered import on_threads
@@ -50,7 +48,7 @@ def labels(
     from hogdet.runtime.threads import thread_count
 
     check_output_folder("--output", output)
-    dataset = read_dataset(data, split="test" if split is Split.TEST else "train")
+    dataset = read_dataset(data, split=split, unlabelled=unlabelled, frame=frame)
     terminal.output(dataset.summary())
     sources = [image.source for image in dataset.images if isinstance(image.source, Path)]
     if inside := files_in([output], sources):

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from hogdet.cli import terminal
-from hogdet.cli.options import Data, Threads, check_not_labels, check_output_file
+from hogdet.cli.options import Data, Frame, Threads, Unlabelled, check_not_labels, check_output_file
 
 
 def train(
@@ -22,6 +22,8 @@ def train(
     negatives: Annotated[
         Path | None, typer.Option(metavar="DIR", help="More images that hold no object.")
     ] = None,
+    unlabelled: Unlabelled = "skip",
+    frame: Frame = "auto",
     rotation: Annotated[
         float | None,
         typer.Option(min=0, max=180, metavar="DEGREES", help="How far objects turn, either way."),
@@ -44,6 +46,7 @@ def train(
     check_not_labels("--output", output, data)
 
     import hogdet
+    from hogdet.datasets import read_dataset
     from hogdet.training.recipe import read_recipe
 
     settings = read_recipe(recipe)
@@ -56,7 +59,7 @@ def train(
     with terminal.working() as progress:
         progress("Reading labels", 0, 0)
         detector = hogdet.train(
-            data,
+            read_dataset(data, unlabelled=unlabelled, frame=frame),
             recipe=settings,
             negatives=negatives,
             seed=seed,

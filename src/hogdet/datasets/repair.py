@@ -107,7 +107,7 @@ def _guess_frame(draft: Draft, header: Header, name: str, notes: Notes) -> Frame
         return "stored"
     notes.add(
         "took boxes as upright on an EXIF-rotated photo that is declared with its stored size "
-        "(if they are not, read with frame='stored')",
+        "(if they are not, give --frame stored, or frame='stored' in Python)",
         name,
     )
     return "upright"
