@@ -15,10 +15,6 @@ class Pyramid:
         self.channels, self.height, self.width = planes.shape
         self._octaves = {0: planes}
 
-    @property
-    def nbytes(self) -> int:
-        return self._octaves[0].nbytes * 4 // 3
-
     def octave(self, index: int) -> Planes:
         """The image halved `index` times. Threads that race here store equal arrays."""
         if index not in self._octaves:

@@ -120,8 +120,8 @@ def framed(scanner: Scanner, proposals: Candidates) -> Boxes:
 def _shares(proposals: Candidates, threads: int) -> list[Candidates]:
     """Deal the proposals out, best first, so that each thread gets as many promising ones."""
     total = len(proposals.scores)
-    count = max(min(threads, total // FEWEST_A_THREAD), -(-total // MOST_A_SHARE))
-    return [proposals.select(slice(first, None, count)) for first in range(max(count, 1))]
+    count = max(1, min(threads, total // FEWEST_A_THREAD), -(-total // MOST_A_SHARE))
+    return [proposals.select(slice(first, None, count)) for first in range(count)]
 
 
 def verify(
