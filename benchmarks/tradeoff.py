@@ -16,18 +16,23 @@ import hogdet
 import hogdet.opencv
 from hogdet.boxes import around
 from hogdet.datasets import read_dataset
+from hogdet.detection.suppress import suppress
 from hogdet.evaluation import evaluate_detections
 
 
 def as_detector(descriptor):
-    """OpenCV's defaults, with a lower threshold for the whole curve and the margin taken off."""
+    """The default scan, with a lower threshold for the whole curve and the margin taken off.
+
+    OpenCV's own grouping merges neighbours at such a threshold, so greedy suppression replaces it.
+    """
 
     def detect(pixels):
-        rectangles, scores = descriptor.detectMultiScale(
-            pixels, hitThreshold=-0.5, padding=(16, 16)
-        )
+        options = {"hitThreshold": -0.5, "padding": (16, 16), "groupThreshold": 0}
+        rectangles, scores = descriptor.detectMultiScale(pixels, **options)
         table, scores = np.reshape(rectangles, (-1, 4)).astype(float), np.ravel(scores)
         boxes = around(table[:, :2] + table[:, 2:] / 2, table[:, 2:] * (0.6, 0.75))
+        kept, boxes = suppress(boxes, scores, np.zeros(len(scores), int), 0.45, 0.7)
+        scores = scores[kept]
         return hogdet.Detections(
             boxes, scores, scores, np.zeros(len(scores), int), ("person",), pixels.shape[1::-1]
         )

@@ -97,3 +97,12 @@ def test_commands_that_read_labels_take_the_reading_options(run, command):
     assert "background; boxes" not in plain.out + plain.err
     assert "--frame" not in told.out + told.err
     assert "2 images, 1 of them background" in told.out + told.err
+
+
+@pytest.mark.parametrize("command", ["detect --json", "evaluate --text", "features -o"])
+def test_no_other_output_replaces_a_model(run, rings, tmp_path, command):
+    model = (rings / "model").read_bytes()
+    (tmp_path / "precious").write_bytes(model)
+    done = run(command, tmp_path / "precious", rings)
+    assert "this is a trained model" in done.err
+    assert (tmp_path / "precious").read_bytes() == model

@@ -80,7 +80,7 @@ def _results(
     journal = None
     if request.resume and request.json_file:
         journal = Journal(request.json_file, sources, detector.class_names)
-        terminal.say(f"Resuming after {len(journal.started)} of {len(sources)} inputs")
+        terminal.say(f"Resuming; {len(journal.started)} of {len(sources)} inputs were begun")
         yield from journal.results()
     if pictures.folders:
         # Files added since the first run must not take the names of its pictures.

@@ -64,7 +64,8 @@ def evaluate(
     detector = hogdet.load(model)
     with terminal.working() as progress:
         dataset = read_dataset(data, split="test", unlabelled=unlabelled, frame=frame)
-        terminal.say(dataset.summary())
+        terminal.say(f"Model: {model}, which finds {', '.join(detector.class_names)}")
+        terminal.say(f"Data: {dataset.summary()}")
         result = detector.evaluate(
             dataset, min_size=min_size, max_size=max_size, threads=threads, progress=progress
         )

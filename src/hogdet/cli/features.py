@@ -108,7 +108,7 @@ def from_svmlight(
     """Make a detector from an SVMlight model. Give the recipe that `features` was given."""
     from hogdet.exchange import load_svmlight
 
-    check_output_file("--output", output, [source, recipe, model])
+    check_output_file("--output", output, [source, recipe, model], is_model=True)
     detector = load_svmlight(source, recipe_or_model(recipe, model))
     detector.save(output)
     terminal.say(f"Wrote {output}: {detector.summary()}")

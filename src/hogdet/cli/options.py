@@ -55,7 +55,9 @@ def check_sizes(min_size: float | None, max_size: float | None) -> None:
         raise WrongCall(f"--min-size {min_size:g} is above --max-size {max_size:g}; swap them")
 
 
-def check_output_file(option: str, path: Path, inputs: Iterable[str | Path | None]) -> None:
+def check_output_file(
+    option: str, path: Path, inputs: Iterable[str | Path | None], *, is_model: bool = False
+) -> None:
     """Refuses, before the work and not after it, a file that cannot or must not be written."""
     from hogdet.media.images import is_image
     from hogdet.media.video import VIDEO_SUFFIXES
@@ -68,6 +70,8 @@ def check_output_file(option: str, path: Path, inputs: Iterable[str | Path | Non
         # A forgotten name makes the option swallow the first of *.jpg.
         if is_image(path) or path.suffix.lower() in VIDEO_SUFFIXES:
             raise WrongCall(f"{option} {path}: this is a picture or a video; choose another name")
+        if not is_model and _holds_a_model(path):
+            raise WrongCall(f"{option} {path}: this is a trained model; choose another name")
         if not os.access(path, os.W_OK):
             raise WrongCall(f"{option} {path}: this file is read-only; choose another name")
     else:
@@ -98,6 +102,13 @@ def files_in(folders: Iterable[Path], files: Iterable[Name]) -> list[Name]:
         for file in (files if existing else ())
         if existing & {Path(os.path.realpath(file)).parent, Path(file).parent.resolve()}
     ]
+
+
+def _holds_a_model(path: Path) -> bool:
+    if not path.is_file():  # Reading from a pipe or a terminal would block.
+        return False
+    with path.open("rb") as file:
+        return b'{"__metadata__":{"hogdet":' in file.read(64)
 
 
 def _same_file(path: Path, other: Path) -> bool:

@@ -42,7 +42,7 @@ def train(
     threads: Threads = None,
 ) -> None:
     """Train a detector on labelled images or on crops."""
-    check_output_file("--output", output, [data, recipe])
+    check_output_file("--output", output, [data, recipe], is_model=True)
     check_not_labels("--output", output, data)
 
     import hogdet

@@ -55,7 +55,7 @@ def write_labels(
         (_write_yolo if format == "yolo" else _write_voc)(images, names, folder)
     if folder.kept:
         raise HogdetError(
-            f"{folder.path}: left {len(folder.kept)} existing files as they were, such as "
+            f"{folder.path}: left {len(folder.kept)} existing file(s) unchanged, such as "
             f"{folder.kept[0]}, and wrote the rest; to renew them, delete them or write elsewhere"
         )
     return target

@@ -54,6 +54,8 @@ def read_opencv_model(path: StrPath) -> Model:
         node = read_node(path)
         if bare_svm := "support_vectors" in node:
             settings, detector = DEFAULT_SETTINGS, svm_from_node(node).detector()
+        elif "winSize" not in node:
+            raise HogdetError(f"{path}: this OpenCV file holds neither a HOGDescriptor nor an SVM")
         else:
             settings, detector = hog_from_node(node)
     if not len(detector):

@@ -9,6 +9,7 @@ from hogdet import boxes as geometry
 from hogdet.arrays import Floats, Ints
 from hogdet.training.scenes import Scenes
 
+FEWEST_OBJECTS = 3  # What is learned from one object says little of a model that has two.
 RUNS_A_FOLD = 3  # Neighbouring files are often neighbouring frames, so deal them out in runs.
 MOST_IN_A_FOLD = 0.7  # Of a class's views. With more, the other folds hardly teach it.
 
@@ -43,7 +44,7 @@ def make_folds(scenes: Scenes, most: int) -> Folds:
     folds, objects = _divide(scenes, most), scenes.objects
     counts = _tally(objects.class_id, folds.of(objects.image, geometry.centres(objects.boxes)))
     untaught = np.count_nonzero(counts, axis=1) == 1
-    if untaught[objects.class_id].mean() >= 0.5:
+    if untaught[objects.class_id].mean() >= 0.5 or len(objects.boxes) < FEWEST_OBJECTS:
         return Folds(1, np.zeros(len(scenes.images), int))
     return folds
 
