@@ -3,6 +3,7 @@
 import difflib
 import math
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from functools import lru_cache
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
@@ -17,6 +18,7 @@ class Rule(NamedTuple):
         return Rule(f"{self.allowed} or {other.allowed}", lambda x: self.holds(x) or other.holds(x))
 
 
+@lru_cache(typed=True)
 def within(least: float, most: float) -> Rule:
     """A number in a closed range. Whole limits ask for a whole number."""
     whole = isinstance(least, int) and isinstance(most, int)

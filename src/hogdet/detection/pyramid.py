@@ -1,5 +1,8 @@
 """An image at every power-of-two size, from which levels and crops are cut."""
 
+import math
+from collections import defaultdict
+
 import numpy as np
 
 from hogdet import boxes as geometry
@@ -27,15 +30,16 @@ class Pyramid:
         `angles`, in radians, turn the boxes about their centres.
         """
         steps = (np.abs(geometry.sizes(boxes)) / (width, height)).max(axis=1)
-        octaves = np.log2(np.maximum(steps, 1)).astype(int)
-        turned = np.zeros(len(boxes), bool) if angles is None else angles != 0
+        # Sorted in plain Python: for a few dozen boxes, that beats a NumPy mask for each group.
+        groups = defaultdict(list)
+        turned = [False] * len(boxes) if angles is None else (angles != 0).tolist()
+        for index, step in enumerate(steps.tolist()):
+            groups[int(math.log2(max(step, 1))), turned[index]].append(index)
         crops = np.empty((len(boxes), self.channels, height, width), np.uint8)
-        for octave in set(octaves.tolist()):
-            planes, scaled = self.octave(octave), boxes / 2**octave
-            chosen = (octaves == octave) & ~turned
-            crops[chosen] = resample(planes, scaled[chosen], height, width, largest_step=2)
-            if angles is not None and (chosen := (octaves == octave) & turned).any():
-                crops[chosen] = resample_turned(
-                    planes, scaled[chosen], angles[chosen], height, width
-                )
+        for (octave, is_turned), rows in groups.items():
+            planes, scaled = self.octave(octave), boxes[rows] / 2**octave
+            if is_turned and angles is not None:
+                crops[rows] = resample_turned(planes, scaled, angles[rows], height, width)
+            else:
+                crops[rows] = resample(planes, scaled, height, width, largest_step=2)
         return crops

@@ -81,7 +81,7 @@ class FHOG(Descriptor):
             width,
             grids,
             np.zeros((3, pooled, (pitch + 2) * self.cell + WIDE), sum_type),
-            np.ones((rows, pitch + 2), np.float32),
+            np.zeros((rows, pitch + 2), np.float32),
             cell=self.cell,
             channels=channels,
             colour=self.colour,
