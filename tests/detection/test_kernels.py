@@ -8,6 +8,7 @@ from hogdet import boxes as geometry
 from hogdet.detection.correlate import correlate
 from hogdet.detection.suppress import suppress
 from hogdet.learn.products import products
+from hogdet.learn.quantised import QuantisedMap
 
 
 def within_guards(values):
@@ -59,3 +60,16 @@ def test_equal_boxes_vote_for_their_mean():
     boxes = np.array([[0.0, 0, 100, 100], [10, 0, 110, 100], [300, 0, 400, 100]])
     _, voted = suppress(boxes, np.array([1.0, 1.0, 0.5]), np.zeros(3, int), 0.4, 1.0)
     np.testing.assert_allclose(voted, [[5, 0, 105, 100], [300, 0, 400, 100]])
+
+
+@given(st.integers(0, 5), st.integers(1, 300), st.integers(1, 11), st.sampled_from([1e-3, 1, 1e4]))
+def test_the_quantised_map_is_nearly_the_exact_one(count, length, outputs, scale):
+    random = np.random.default_rng(0)
+    samples, weights = (
+        scale * random.normal(size=(count, length)),
+        random.normal(size=(outputs, length)),
+    )
+    samples[:1] = scale * weights[0]  # The largest product that two rows can have.
+    biases = scale * random.normal(size=outputs)
+    ours = QuantisedMap(within_guards(weights), biases)(within_guards(samples))
+    np.testing.assert_allclose(ours, samples @ weights.T + biases, atol=2e-4 * scale * length)

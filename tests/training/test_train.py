@@ -186,3 +186,26 @@ def test_two_labels_among_many_objects_still_find_themselves():
     boxes = [[x, y, x + 44, y + 55] for x in (20, 95, 170, 245) for y in (15, 90, 165)]
     dataset = Dataset.from_arrays([scene_with(boxes)], [[boxes[0], boxes[-1]]])
     assert hogdet.train(dataset).evaluate(dataset).recall == 1
+
+
+def test_classes_that_differ_only_in_colour():
+    def yellow_and_blue(count, seed):
+        images = labelled_set(count, seed=seed).images
+        pixels = [each.source[..., ::-1] if i % 2 else each.source for i, each in enumerate(images)]
+        names = ["blue" if i % 2 else "yellow" for i in range(count)]
+        return Dataset.from_arrays(pixels, [each.boxes for each in images], names)
+
+    assert hogdet.train(yellow_and_blue(8, 0)).evaluate(yellow_and_blue(6, 1)).f1 > 0.95
+
+
+def test_a_rare_class_of_another_shape_and_size():
+    def mixed(common, rare, seed):
+        crosses = labelled_set(rare, ("cross",), seed, heights=(20, 26), aspects=(2.0,))
+        images = labelled_set(common, seed=seed).images + crosses.images
+        names = ["kite"] * common + ["cross"] * rare
+        sources, boxes = [each.source for each in images], [each.boxes for each in images]
+        return Dataset.from_arrays(sources, boxes, names)
+
+    evaluation = hogdet.train(mixed(12, 1, 0)).evaluate(mixed(4, 4, 1))
+    assert evaluation.per_class["kite"].f1 > 0.9
+    assert evaluation.per_class["cross"].f1 > 0.8
