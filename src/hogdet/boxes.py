@@ -1,8 +1,12 @@
 """Box geometry. A box is x0, y0, x1, y1, with the far edge excluded."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from hogdet.arrays import Boxes, Floats, Ints
+
+BOXES_A_STRIP = 256
 
 
 def sizes(boxes: Boxes) -> Floats:
@@ -44,19 +48,24 @@ def iou(first: Boxes, second: Boxes) -> Floats:
     return shared / np.maximum(areas(first)[:, None] + areas(second) - shared, 1e-12)
 
 
-def nearest(boxes: Boxes, others: Boxes) -> tuple[Ints, Floats]:
-    """For each box, the other that it overlaps most and by how much, which is 0 if none does.
+def strips(boxes: Boxes, others: Boxes) -> Iterator[tuple[Ints, Ints]]:
+    """The indices of boxes in strips from left to right, each with the others that reach into it.
 
-    Boxes go in strips from left to right, so that thousands need no table of every pair.
+    So thousands of boxes need no table of every pair.
     """
-    index, overlap = np.zeros(len(boxes), int), np.zeros(len(boxes))
     order = np.argsort(boxes[:, 0])
-    for start in range(0, len(boxes), 512):
-        rows = order[start : start + 512]
-        strip = boxes[rows]
-        near = np.flatnonzero((others[:, 2] > strip[0, 0]) & (others[:, 0] < strip[:, 2].max()))
+    for start in range(0, len(boxes), BOXES_A_STRIP):
+        rows = order[start : start + BOXES_A_STRIP]
+        left, right = boxes[rows[0], 0], boxes[rows, 2].max()
+        yield rows, np.flatnonzero((others[:, 2] > left) & (others[:, 0] < right))
+
+
+def nearest(boxes: Boxes, others: Boxes) -> tuple[Ints, Floats]:
+    """For each box, the other that it overlaps most and by how much, which is 0 if none does."""
+    index, overlap = np.zeros(len(boxes), int), np.zeros(len(boxes))
+    for rows, near in strips(boxes, others):
         if len(near):
-            table = iou(strip, others[near])
+            table = iou(boxes[rows], others[near])
             index[rows], overlap[rows] = near[table.argmax(axis=1)], table.max(axis=1)
     return index, overlap
 

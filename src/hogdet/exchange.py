@@ -20,7 +20,7 @@ from hogdet.detector import Detector
 from hogdet.errors import HogdetError
 from hogdet.features.resample import to_planes
 from hogdet.files import StrPath
-from hogdet.learn.calibration import Calibration
+from hogdet.learn.calibration import MARGIN_SLOPE, Calibration
 from hogdet.media.images import ImageSource, read_image
 from hogdet.runtime.threads import parallel_map, thread_count
 from hogdet.storage.svmlight import read_svmlight_model
@@ -31,7 +31,6 @@ from hogdet.training.views import Views, each_batch
 
 NEGATIVES_AN_IMAGE = 10  # As Dalal and Triggs took.
 LARGEST_GROWTH = 16  # Objects are sought from the size in the window up to this many times it.
-MARGIN_ODDS = 3.0  # With no data to calibrate on, a score of 1 is taken as 95% sure.
 
 Like = Recipe | Detector | StrPath
 
@@ -53,7 +52,7 @@ def crop_features(
     features = np.empty((len(sources), model.scanner.templates[0].weights.size), np.float32)
 
     def describe(row: int) -> None:
-        _, _, window = cut_crop(model, Pyramid(to_planes(read_image(sources[row]))))
+        _, window = cut_crop(model, Pyramid(to_planes(read_image(sources[row]))))
         features[row] = describe_windows(model.scanner.descriptor, window[:1])
 
     parallel_map(describe, range(len(sources)), threads)
@@ -93,7 +92,7 @@ def load_svmlight(path: StrPath, like: Like) -> Detector:
     (blank,) = model.scanner.templates
     weights, bias = read_svmlight_model(path, blank.weights.size)
     template = Template(blank.window, weights.reshape(blank.weights.shape), bias, blank.size_range)
-    margin = Calibration((MARGIN_ODDS,))
+    margin = Calibration((MARGIN_SLOPE,))
     return Detector(
         dataclasses.replace(
             model,
@@ -138,7 +137,7 @@ def _model_like(like: Like, images: Iterable[ImageSource] | None) -> Model:
     window = Window(recipe.window, inner, "letterbox" if recipe.letterbox else "context")
     weights = np.zeros((rows, columns, descriptor.depth), np.float32)
     template = Template(window, weights, 0.0, (inner[1], LARGEST_GROWTH * inner[1]))
-    steps = max(1, min(descriptor.stride) // (recipe.stride or min(descriptor.stride)))
+    steps = recipe.steps_per_stride(descriptor)
     scanner = Scanner(descriptor, (template,), recipe.scales_per_octave or 6.0, steps)
     unfitted = Calibration()
     return Model(

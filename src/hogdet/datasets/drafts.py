@@ -39,10 +39,11 @@ class Notes:
     def add(self, what: str, where: object) -> None:
         self.places.setdefault(what, []).append(" ".join(str(where).splitlines()))
 
-    def lines(self, examples: int = 3) -> tuple[str, ...]:
-        """A line for each kind, with its first few places."""
-        return tuple(
-            f"{what}: {'; '.join(places[:examples])}"
-            + (f"; and {len(places) - examples} more" if len(places) > examples else "")
-            for what, places in self.places.items()
-        )
+    def lines(self) -> tuple[str, ...]:
+        """A line for each kind."""
+        return tuple(f"{what}: {listed(places)}" for what, places in self.places.items())
+
+
+def listed(places: list[str]) -> str:
+    """The first few places, and how many more there are."""
+    return "; ".join(places[:3]) + (f"; and {len(places) - 3} more" if len(places) > 3 else "")

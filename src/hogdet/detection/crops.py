@@ -31,15 +31,26 @@ def object_in_crop(
 
 
 def score_crop(model: Model, pyramid: Pyramid) -> float:
-    template, frame, crop = cut_crop(model, pyramid)
     if model.verifier is not None:
-        return float(model.verifier.judge(pyramid, frame)[0].max())
+        _, frames, _ = _frame_crop(model, pyramid)
+        return float(model.verifier.judge(pyramid, frames)[0].max())
+    template, crop = cut_crop(model, pyramid)
     features: Floats = describe_windows(model.scanner.descriptor, crop)
     return float(products(features, template.weights.reshape(1, -1)).max() + template.bias)
 
 
-def cut_crop(model: Model, pyramid: Pyramid) -> tuple[Template, Boxes, Planes]:
-    """The template nearest a crop's shape and, for each zoom, a frame and its bordered window."""
+def cut_crop(model: Model, pyramid: Pyramid) -> tuple[Template, Planes]:
+    """The template nearest a crop's shape, and its bordered window at each zoom."""
+    template, frames, box = _frame_crop(model, pyramid)
+    window = template.window
+    crop = window.cut(pyramid, frames, model.scanner.descriptor.stride)
+    if window.framing == "letterbox":
+        window.grey_out(crop, frames, box.repeat(len(frames), 0))
+    return template, crop
+
+
+def _frame_crop(model: Model, pyramid: Pyramid) -> tuple[Template, Boxes, Boxes]:
+    """That template, a frame for each zoom, and the object's own box."""
     size = pyramid.width, pyramid.height
     template = min(
         model.scanner.templates,
@@ -55,11 +66,8 @@ def cut_crop(model: Model, pyramid: Pyramid) -> tuple[Template, Boxes, Planes]:
         if model.window_crops and model.crop_margin is None and is_window(size, window.size)
         else window.frame(box)
     )
-    frame = geometry.around(
+    frames = geometry.around(
         geometry.centres(frame).repeat(len(model.crop_zooms), 0),
         np.outer(model.crop_zooms, geometry.sizes(frame)),
     )
-    crop = window.cut(pyramid, frame, model.scanner.descriptor.stride)
-    if window.framing == "letterbox":
-        window.grey_out(crop, frame, box.repeat(len(frame), 0))
-    return template, frame, crop
+    return template, frames, box

@@ -11,6 +11,11 @@ from hogdet.features.resample import halve, resample
 from hogdet.features.turn import resample_turned
 
 
+def octave_for(step: float) -> int:
+    """The octave from which a step, in image pixels, shrinks by less than 2."""
+    return int(math.log2(max(step, 1)))
+
+
 class Pyramid:
     """Bilinear sampling only shrinks well by up to 2, so each cut starts from the right octave."""
 
@@ -34,7 +39,7 @@ class Pyramid:
         groups = defaultdict(list)
         turned = [False] * len(boxes) if angles is None else (angles != 0).tolist()
         for index, step in enumerate(steps.tolist()):
-            groups[int(math.log2(max(step, 1))), turned[index]].append(index)
+            groups[octave_for(step), turned[index]].append(index)
         crops = np.empty((len(boxes), self.channels, height, width), np.uint8)
         for (octave, is_turned), rows in groups.items():
             planes, scaled = self.octave(octave), boxes[rows] / 2**octave

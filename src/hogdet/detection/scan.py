@@ -1,6 +1,5 @@
 """Slide templates over a tile's features, and keep the windows that score well."""
 
-import math
 from collections.abc import Iterator
 from itertools import product
 from typing import Any, NamedTuple
@@ -10,7 +9,7 @@ import numpy as np
 from hogdet.arrays import Boxes, Floats, Ints
 from hogdet.detection.correlate import with_room, write_scores
 from hogdet.detection.model import Scanner, Template
-from hogdet.detection.pyramid import Pyramid
+from hogdet.detection.pyramid import Pyramid, octave_for
 from hogdet.detection.tiles import Span, Tile
 from hogdet.features.resample import resample
 from hogdet.runtime.vectors import (
@@ -57,7 +56,7 @@ class Hits(NamedTuple):
 def scan_tile(scanner: Scanner, pyramid: Pyramid, tile: Tile, *, peaks: bool) -> Iterator[Hits]:
     """Each template's windows above its floor or, with `peaks`, the local maxima among them."""
     across, down = tile.across, tile.down
-    octave = max(0, math.floor(math.log2(max(across.step, down.step))))
+    octave = octave_for(max(across.step, down.step))
     far = across.start + across.step * across.length, down.start + down.step * down.length
     box = np.array([[corner / 2**octave for corner in (across.start, down.start, *far)]])
     planes = resample(pyramid.octave(octave), box, down.length, across.length, largest_step=2)

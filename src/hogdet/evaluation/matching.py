@@ -8,9 +8,6 @@ from hogdet.arrays import Boxes, Flags, Floats, Ints
 FALSE_ALARM = -1
 IGNORED = -2
 
-_STRIP = 256
-"""Detections compared at once, so that thousands of objects need no table of every pair."""
-
 
 def match(boxes: Boxes, truth_boxes: Boxes, ignore: Flags, threshold: float = 0.5) -> Ints:
     """For each box, best first: the index of its true box, or FALSE_ALARM, or IGNORED.
@@ -42,18 +39,14 @@ def _overlaps(
     """(box, IoU, true box) in order of preference, and each box's share in an ignore region."""
     pairs: list[tuple[int, float, int]] = []
     inside_ignored = np.zeros(len(boxes))
-    left_to_right = np.argsort(boxes[:, 0])
-    for start in range(0, len(boxes), _STRIP):
-        rows = left_to_right[start : start + _STRIP]
-        strip = boxes[rows]
-        near = (truth_boxes[:, 2] > strip[0, 0]) & (truth_boxes[:, 0] < strip[:, 2].max())
-        objects = np.flatnonzero(near & ~ignore)
+    for rows, near in geometry.strips(boxes, truth_boxes):
+        strip, objects, regions = boxes[rows], near[~ignore[near]], near[ignore[near]]
         overlap = geometry.iou(strip, truth_boxes[objects])
         row, column = np.nonzero(overlap >= least)
         pairs += zip(
             rows[row].tolist(), overlap[row, column].tolist(), objects[column].tolist(), strict=True
         )
-        if (regions := near & ignore).any():
+        if len(regions):
             inside_ignored[rows] = geometry.covered(strip, truth_boxes[regions]).max(axis=1)
     # Of two equal overlaps the later true box wins, as in pycocotools.
     pairs.sort(key=lambda pair: (pair[0], -pair[1], -pair[2]))

@@ -68,7 +68,9 @@ def _explain_image(
     for name, result in evaluation.per_class.items():
         scene, matches = result.scenes[image], result.matches[image]
         sure = scene.confidence >= evaluation.threshold
-        for row in np.flatnonzero(sure & (matches == FALSE_ALARM)):
+        wrong = sure & (matches == FALSE_ALARM)
+        stray = scene.boxes[wrong]
+        for row in np.flatnonzero(wrong):
             box = scene.boxes[row]
             cause = _alarm_cause(box, scene.truth[~scene.ignore], labelled)
             alarms.append(Mistake(image, box, name, float(scene.confidence[row]), cause))
@@ -77,7 +79,6 @@ def _explain_image(
         best[matches[matches >= 0]] = scene.confidence[matches >= 0]
         for row in np.flatnonzero(~scene.ignore & (best < evaluation.threshold)):
             box = scene.truth[row]
-            stray = scene.boxes[sure & (matches == FALSE_ALARM)]
             cause = _miss_cause(box, best[row] >= 0, stray, size_range)
             misses.append(Mistake(image, box, name, max(float(best[row]), 0), cause))
 

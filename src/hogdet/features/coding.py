@@ -44,6 +44,15 @@ class CodeMap(NamedTuple):
     unit: float
 
 
+def luma(planes: Planes) -> Planes:
+    """Drop the second axis, the channels, rounding as the coding kernel does."""
+    if planes.shape[1] == 1:
+        return planes[:, 0]
+    red, green, blue = (planes[:, channel] * np.uint16(LUMA[channel]) for channel in range(3))
+    grey: Planes = ((red + green + blue + 128) >> 8).astype(np.uint8)
+    return grey
+
+
 def rounded_atoms(dictionary: Floats) -> tuple[Ints, float]:
     """Zero-mean atoms as whole numbers that still add up to zero, and the factor applied."""
     # The largest product is with a patch that is 255 wherever the atom is positive. A pair of

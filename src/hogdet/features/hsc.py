@@ -15,7 +15,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from hogdet.arrays import Floats, Planes
 from hogdet.errors import HogdetError
 from hogdet.features.code_pooling import PARTS, pool_codes
-from hogdet.features.coding import LARGEST_PATCH, LUMA, BestAtomCoder, CodeMap
+from hogdet.features.coding import LARGEST_PATCH, BestAtomCoder, CodeMap, luma
 from hogdet.features.descriptor import Descriptor
 from hogdet.features.resample import to_planes
 from hogdet.learn.dictionary import fit_dictionary, sparse_codes
@@ -102,7 +102,7 @@ class HSC(Descriptor):
     def learned_shapes(self) -> dict[str, tuple[int, ...]]:
         shapes: dict[str, tuple[int, ...]] = {"dictionary": (self.atoms, self.patch, self.patch)}
         if self.dimensions:
-            shapes["reduction"] = (self.dimensions, PARTS[self.rectification] * self.atoms)
+            shapes["reduction"] = (self.dimensions, self.full_depth)
         return shapes
 
     def fit(self, images: Iterable[ImageSource], y: object = None, *, seed: int = 0) -> Self:
@@ -177,15 +177,6 @@ class HSC(Descriptor):
         )
 
 
-def _grey(planes: Planes) -> Floats:
-    """Drop the second axis, the channels, rounding as the coding kernel does."""
-    if planes.shape[1] == 1:
-        return planes[:, 0].astype(np.float32)
-    weighted = sum(planes[:, channel] * np.float32(LUMA[channel] / 256) for channel in range(3))
-    grey: Floats = np.floor(weighted + np.float32(0.5))
-    return grey
-
-
 def _sample_patches(images: Planes | Sequence[Planes], side: int, count: int, seed: int) -> Floats:
     """About `count` random patches, less their means, leaving out flat ones."""
     random = np.random.default_rng(seed)
@@ -197,7 +188,7 @@ def _sample_patches(images: Planes | Sequence[Planes], side: int, count: int, se
             windows = sliding_window_view(batch, (side, side), axis=(2, 3))
             limits = np.take(windows.shape, [0, 2, 3])
             image, y, x = random.integers(limits, size=(-(-count // len(batches)), 3)).T
-            patches = _grey(windows[image, :, y, x]).reshape(len(image), -1)
+            patches = luma(windows[image, :, y, x]).astype(np.float32).reshape(len(image), -1)
             patches -= patches.mean(axis=1, keepdims=True)
             found.append(patches[patches.any(axis=1)])
         if sum(map(len, found)) >= count // 2:
@@ -216,7 +207,9 @@ def _code_by_pursuit(planes: Planes, dictionary: Floats, sparsity: int, step: in
     side, margin = dictionary.shape[1], dictionary.shape[1] // 2
     count, _, height, width = planes.shape
     rows, columns = height // step, width // step
-    grey = np.pad(_grey(planes), ((0, 0), (margin, margin), (margin, margin)), "edge")
+    grey = np.pad(
+        luma(planes).astype(np.float32), ((0, 0), (margin, margin), (margin, margin)), "edge"
+    )
     windows = sliding_window_view(grey, (side, side), axis=(1, 2))
     windows = windows[:, step // 2 :: step, step // 2 :: step][:, :rows, :columns]
     slots = np.empty((count, rows, columns, sparsity), np.int16)

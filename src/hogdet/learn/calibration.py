@@ -7,6 +7,7 @@ import numpy as np
 from hogdet.arrays import Flags, Floats, Ints
 
 SHARED_PULL = 1.0  # How strongly each class's sigmoid is drawn to the one for all classes.
+MARGIN_SLOPE = 3.0  # With nothing to calibrate on, an SVM's margins count as 5% and 95% sure.
 
 
 @dataclass(frozen=True)
@@ -33,8 +34,8 @@ def fit_calibration(
     hits, misses = (np.count_nonzero(weights[each]) for each in (right, ~right))
     # Platt's soft targets keep the slope finite when the scores separate perfectly.
     targets = np.where(right, (hits + 1) / (hits + 2), 1 / (misses + 2))
-    # With next to no evidence, fall back on the SVM's margin: -1 is unlikely and 1 is likely.
-    shared = _newton(scores, targets, weights, np.array([3.0, 0.0]), 0.02)
+    # With next to no evidence, fall back on the SVM's margin.
+    shared = _newton(scores, targets, weights, np.array([MARGIN_SLOPE, 0.0]), 0.02)
     fits = [shared]
     if class_count > 1:
         members = (class_id == each for each in range(class_count))

@@ -41,7 +41,7 @@ def draw_model(detector: "Detector", crop: ImageSource | None = None) -> Image.I
         ]
         return _lay_out(rows)
 
-    template, _, bordered = cut_crop(model, Pyramid(to_planes(read_image(crop))))
+    template, bordered = cut_crop(model, Pyramid(to_planes(read_image(crop))))
     features = describe_windows(descriptor, bordered[:1]).reshape(template.weights.shape)
     features = full_values(descriptor, features)
     (down, across), window = descriptor.stride, template.window

@@ -13,16 +13,16 @@ from hogdet.errors import HogdetError
 from hogdet.features.hog import HOG
 from hogdet.features.oriented import down_and_across
 from hogdet.files import StrPath
-from hogdet.learn.calibration import Calibration
+from hogdet.learn.calibration import MARGIN_SLOPE, Calibration
 from hogdet.storage.opencv_files import read_node, storage_format
 from hogdet.storage.opencv_hog import DEFAULT_SETTINGS, HogSettings, hog_from_node, write_hog
 from hogdet.storage.opencv_svm import svm_from_node
 from hogdet.storage.validation import check_model
 
-MARGIN_CALIBRATION = Calibration((3.0,), (0.0,))
+MARGIN_CALIBRATION = Calibration((MARGIN_SLOPE,), (0.0,))
 """The files hold nothing to calibrate on: a score of 0 is even, and the margin 5% and 95%."""
 
-UNMINED_CALIBRATION = Calibration((3.0,), (-1.5,))
+UNMINED_CALIBRATION = Calibration((MARGIN_SLOPE,), (-1.5,))
 """An SVM that has only seen crops passes much background, so a hit must score 0.5."""
 
 LARGEST_SCALE = 64.0

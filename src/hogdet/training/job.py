@@ -8,6 +8,7 @@ import numpy as np
 from hogdet import boxes as geometry
 from hogdet.arrays import Floats
 from hogdet.datasets import Dataset
+from hogdet.datasets.drafts import listed
 from hogdet.detection.model import Scanner, Template
 from hogdet.errors import HogdetError
 from hogdet.features.descriptor import Descriptor
@@ -20,7 +21,7 @@ from hogdet.training.recipe import Recipe
 from hogdet.training.sampling import object_views
 from hogdet.training.scenes import Scenes
 from hogdet.training.symmetry import Symmetry, find_symmetry
-from hogdet.training.usable import crops_are_windows, listed, usable
+from hogdet.training.usable import crops_are_windows, usable
 from hogdet.training.views import Views, cut_all
 
 SCALES_PER_OCTAVE = 5.0  # Refinement makes up for the gaps between so few.
@@ -53,8 +54,7 @@ class Job:
 
     @property
     def steps_per_stride(self) -> int:
-        stride = min(self.plan.descriptor.stride)
-        return stride // min(self.recipe.stride or stride, stride)
+        return self.recipe.steps_per_stride(self.plan.descriptor)
 
     def scan_range(self, shape: Shape) -> tuple[float, float]:
         """The sizes to seek background at. Crops hold so little that they are also zoomed into."""

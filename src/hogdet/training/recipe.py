@@ -94,6 +94,11 @@ class Recipe:
         if self.letterbox and not self.window:
             raise HogdetError("letterbox needs a window, such as window = [64, 128]")
 
+    def steps_per_stride(self, descriptor: Descriptor) -> int:
+        """How many windows `stride` puts in each of the descriptor's own steps."""
+        own = min(descriptor.stride)
+        return own // min(self.stride or own, own)
+
 
 def builtin_recipes() -> dict[str, str]:
     """The TOML text of each recipe that ships with hogdet, by name."""

@@ -9,7 +9,7 @@ from hogdet.detection.crops import object_in_crop
 from hogdet.detection.window import Window
 from hogdet.training.scenes import Scenes
 from hogdet.training.symmetry import Symmetry
-from hogdet.training.views import BACKGROUND, Views
+from hogdet.training.views import BACKGROUND, Views, rows_by_image
 
 
 def object_views(
@@ -59,9 +59,8 @@ def background_views(
     centres = sizes / 2 + (sizes - heights * outer) * random.uniform(-0.5, 0.5, (count, 2))
     boxes = geometry.around(centres, heights * (window.aspect, 1))
 
-    order = np.argsort(images, kind="stable")
     clear = np.ones(count, bool)
-    for rows in np.split(order, np.flatnonzero(np.diff(images[order])) + 1):
+    for rows in rows_by_image(images):
         if len(scenes.images[images[rows[0]]].boxes):
             clear[rows] = scenes.is_clear(images[rows[0]], boxes[rows])
     return Views.upright(images[clear], boxes[clear], BACKGROUND)

@@ -63,17 +63,18 @@ def find_symmetry(scenes: Scenes, recipe: Recipe, random: np.random.Generator) -
     crops = cut_all(scenes, "Looking at the objects", objects, _THUMBNAIL)
     shapes = np.log(np.divide(*geometry.sizes(objects.truth).T))
 
-    def distances(altered: Planes, altered_shapes: Floats) -> Floats:
-        """From each altered object to each object as labelled."""
-        features = _describe(altered, altered_shapes)
+    plain = _describe(crops, shapes)
+
+    def distances(features: Floats) -> Floats:
+        """From each of these, altered objects, to each object as labelled."""
         squares: Floats = (features**2).sum(axis=1)[:, None] + (plain**2).sum(axis=1)
         return squares - 2 * features @ plain.T
 
-    plain = _describe(crops, shapes)
     itself = np.diag(np.full(len(objects), np.inf))
-    labelled = distances(crops, shapes) + itself
+    labelled = distances(plain) + itself
     if mirror is None:
-        mirror = not _changes_class(distances(crops[..., ::-1], shapes), labelled, objects.class_id)
+        mirrored = distances(_describe(crops[..., ::-1], shapes))
+        mirror = not _changes_class(mirrored, labelled, objects.class_id)
     if recipe.rotation is not None or len(objects) < 8:
         return Symmetry(mirror, rotation=rotation)
 
@@ -82,7 +83,7 @@ def find_symmetry(scenes: Scenes, recipe: Recipe, random: np.random.Generator) -
     same_image = objects.image[:, None] == objects.image
     others = np.where(same_image, np.inf, 0) if len(set(objects.image.tolist())) > 3 else itself
     for quarters in (1, 2):
-        turned = distances(np.rot90(crops, quarters, (2, 3)), shapes * (-1) ** quarters)
+        turned = distances(_describe(np.rot90(crops, quarters, (2, 3)), shapes * (-1) ** quarters))
         if _changes_class(turned, labelled, objects.class_id):
             return Symmetry(mirror)
         if np.mean((turned + others).min(axis=1) < (labelled + others).min(axis=1)) < 0.25:

@@ -6,6 +6,7 @@ import numpy as np
 
 from hogdet import boxes as geometry
 from hogdet.datasets import Dataset, LabelledImage
+from hogdet.datasets.drafts import listed
 from hogdet.detection.crops import is_window, object_in_crop
 from hogdet.errors import HogdetError
 from hogdet.training.recipe import Recipe
@@ -52,7 +53,3 @@ def usable(dataset: Dataset, recipe: Recipe) -> tuple[Dataset, list[str]]:
         )
     notes = [f"ignored {len(tiny)} boxes too small to learn from: {listed(tiny)}"] if tiny else []
     return dataclasses.replace(dataset, images=images), notes
-
-
-def listed(places: list[str]) -> str:
-    return "; ".join(places[:3]) + (f"; and {len(places) - 3} more" if len(places) > 3 else "")

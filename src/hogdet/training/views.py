@@ -10,6 +10,7 @@ from hogdet import boxes as geometry
 from hogdet.arrays import Boxes, Flags, Floats, Ints, Planes
 from hogdet.detection.pyramid import Pyramid
 from hogdet.detection.window import Window
+from hogdet.features.coding import luma
 from hogdet.training.scenes import Scenes
 
 BACKGROUND = -1
@@ -109,9 +110,14 @@ class Views:
         if window.framing == "letterbox":
             window.grey_out(crops, self.frame, self.truth)
         if pyramid.channels == 3 and self.grey.any():
-            red, green, blue = crops[self.grey].astype(np.uint16).swapaxes(0, 1)
-            crops[self.grey] = ((77 * red + 150 * green + 29 * blue + 128) >> 8)[:, None]
+            crops[self.grey] = luma(crops[self.grey])[:, None]
         return crops
+
+
+def rows_by_image(images: Ints) -> list[Ints]:
+    """The rows that belong to each image that has any."""
+    order = np.argsort(images, kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(images[order])) + 1) if len(images) else []
 
 
 def each_batch(
@@ -123,8 +129,7 @@ def each_batch(
     use: Callable[[Ints, Planes], None],
 ) -> None:
     """Call `use(rows, crops)`, on threads, until every view has been cut once."""
-    order = np.argsort(views.image, kind="stable")
-    groups = np.split(order, np.flatnonzero(np.diff(views.image[order])) + 1) if len(views) else []
+    groups = rows_by_image(views.image)
 
     def cut_group(index: int) -> None:
         pyramid = scenes.pyramid(views.image[groups[index][0]])
