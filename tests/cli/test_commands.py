@@ -47,6 +47,18 @@ def test_evaluate_writes_its_figures_three_ways(run, rings):
     assert "found 9 of" in Path("a.html").read_text("utf-8")
 
 
+@pytest.mark.parametrize("name", ["boxes.tsv", "boxes.CSV", "darknet.labels", "0.txt"])
+@pytest.mark.parametrize("command", ["train set -o", "evaluate set --text"])
+def test_no_output_replaces_a_label_file(run, command, name):
+    labels = Path("set", name)
+    labels.parent.mkdir()
+    labels.write_text("hours of work")
+    done = run(command, labels)
+    assert done.status == 2
+    assert "among the labels" in done.err
+    assert labels.read_text() == "hours of work"
+
+
 def test_classify_goes_on_past_a_bad_crop(run, rings):
     box = hogdet.load(rings / "model").detect(rings / "0.png").xyxy[0]
     Image.open(rings / "0.png").crop(tuple(box.round())).save("ring.png")

@@ -40,8 +40,6 @@ MaxSize = Annotated[
     typer.Option(metavar="PX", help="Height of the largest object.  [default: the model's]"),
 ]
 
-_LABEL_SUFFIXES = (".json", ".xml", ".txt", ".csv", ".yaml", ".yml", ".names")
-
 
 class WrongCall(HogdetError):
     """The command line is at fault, and not an input that it names."""
@@ -80,8 +78,10 @@ def check_output_file(
 
 def check_not_labels(option: str, path: Path, data: Path) -> None:
     """A set's labels may be any text files in its folder, or in the folder of its YAML file."""
+    from hogdet.datasets.reading import LABEL_SUFFIXES
+
     folder = data.parent if data.suffix.lower() in (".yaml", ".yml") else data
-    could_be_labels = path.exists() and path.suffix.lower() in _LABEL_SUFFIXES
+    could_be_labels = path.exists() and path.suffix.lower() in LABEL_SUFFIXES
     if could_be_labels and path.resolve().is_relative_to(folder.resolve()):
         raise WrongCall(f"{option} {path}: this file is among the labels; choose another name")
 

@@ -21,7 +21,7 @@ from hogdet.media.images import ImageSource, is_image, is_one_array, list_images
 
 Unlabelled = Literal["skip", "background"]
 
-_LABEL_SUFFIXES = {".names", ".labels"}.union(*(syntax.suffixes for syntax in SYNTAXES))
+LABEL_SUFFIXES = {".names", ".labels"}.union(*(syntax.suffixes for syntax in SYNTAXES))
 
 
 def read_dataset(
@@ -123,4 +123,4 @@ def _not_empty(dataset: Dataset, path: Path) -> Dataset:
 
 def _is_part_of_a_set(name: PurePosixPath) -> bool:
     hidden = any(is_clutter(part) for part in name.parts if part != "..")
-    return not hidden and (is_image(name) or name.suffix.lower() in _LABEL_SUFFIXES)
+    return not hidden and (is_image(name) or name.suffix.lower() in LABEL_SUFFIXES)
