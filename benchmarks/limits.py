@@ -9,8 +9,8 @@ import numpy as np
 from timing import best_times
 
 from hogdet import FHOG
-from hogdet.detection.correlate import correlate
-from hogdet.features.resample import resample
+from hogdet.detection.correlate import window_scores
+from hogdet.detection.pyramid import Pyramid
 from hogdet.learn.products import products
 from hogdet.runtime.vectors import LANES, Variable, fma, kernel, loop, total
 
@@ -26,6 +26,12 @@ def multiply_add(values, turns):
     values[0] = total(running.value for running in sums)
 
 
+@kernel
+def correlate(grid, rows, columns, weights, bias):
+    with window_scores(grid, rows, columns, weights, bias) as scores:
+        return scores[0, 0]
+
+
 def main() -> None:
     random = np.random.default_rng(0)
     planes, box = random.integers(0, 256, (3, 480, 640), np.uint8), np.array([[0.0, 0, 640, 480]])
@@ -33,10 +39,10 @@ def main() -> None:
     crops, layer = np.ones((32, 7632), np.int16), np.ones((320, 7632), np.int16)
     peak, scan, project, describe, shrink = best_times(
         partial(multiply_add, np.zeros(64, "f4"), TURNS),
-        partial(correlate, grid, weights, 0.0),
+        partial(correlate, grid, 48, 80, weights, 0.0),
         partial(products, crops, layer),
         partial(FHOG(colour=True).grids, planes[None]),
-        partial(resample, planes, box, 400, 528),
+        partial(Pyramid(planes.transpose(1, 2, 0)).cut, box, 400, 528),
     )
     rate = TURNS * SUMS * LANES / peak
     clock = rate / LANES / 2  # Most processors start two multiply-adds a cycle.

@@ -73,16 +73,3 @@ def nearest(boxes: Boxes, others: Boxes) -> tuple[Ints, Floats]:
 def covered(first: Boxes, second: Boxes) -> Floats:
     """The share of each first box that lies inside each second box."""
     return intersections(first, second) / np.maximum(areas(first)[:, None], 1e-12)
-
-
-def offsets(boxes: Boxes, targets: Boxes) -> Floats:
-    """What takes each box to its target: the shift in box sizes, then the log of the growth."""
-    size = sizes(boxes)
-    shift = (centres(targets) - centres(boxes)) / size
-    return np.concatenate([shift, np.log(sizes(targets) / size)], axis=-1)
-
-
-def moved(boxes: Boxes, offset: Floats) -> Boxes:
-    """The inverse of `offsets`."""
-    size = sizes(boxes)
-    return around(centres(boxes) + offset[..., :2] * size, size * np.exp(offset[..., 2:]))

@@ -18,10 +18,9 @@ from hogdet.detection.pyramid import Pyramid
 from hogdet.detection.search import search
 from hogdet.detections import Detections
 from hogdet.errors import HogdetError
-from hogdet.features.resample import to_planes
 from hogdet.files import StrPath
 from hogdet.media.images import ImageSource, is_one_array, read_image
-from hogdet.runtime.threads import Progress, parallel_map, reporting, thread_count
+from hogdet.runtime.threads import Progress, kernels_on, parallel_map, reporting, thread_count
 from hogdet.settings import check, one_of, within
 from hogdet.storage.model_file import read_model, write_model
 
@@ -79,8 +78,9 @@ class Detector:
         pixels = read_image(image, bgr=bgr and not reverse)
         height, width = pixels.shape[:2]
         left, top, right, bottom = _inside(region, width, height)
-        pyramid = Pyramid(to_planes(pixels[top:bottom, left:right], reverse=reverse))
-        found = search(self.model, pyramid, min_size, max_size, thread_count(threads))
+        with kernels_on(thread_count(threads)):
+            pyramid = Pyramid(pixels[top:bottom, left:right], reverse=reverse)
+            found = search(self.model, pyramid, min_size, max_size)
         if region is not None:
             found = dataclasses.replace(
                 found, xyxy=np.add(found.xyxy, (left, top) * 2), image_size=(width, height)
@@ -118,7 +118,7 @@ class Detector:
                 raise HogdetError(
                     f"a crop of shape {pixels.shape} has no pixels; check the box it was cut with"
                 )
-            return score_crop(self.model, Pyramid(to_planes(pixels)))
+            return score_crop(self.model, Pyramid(pixels))
 
         return self.model.crop_calibration.probability(
             np.array(parallel_map(score, crops, threads))

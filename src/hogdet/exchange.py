@@ -18,7 +18,6 @@ from hogdet.detection.pyramid import Pyramid
 from hogdet.detection.window import Window, describe_windows
 from hogdet.detector import Detector
 from hogdet.errors import HogdetError
-from hogdet.features.resample import to_planes
 from hogdet.files import StrPath
 from hogdet.learn.calibration import MARGIN_SLOPE, Calibration
 from hogdet.media.images import ImageSource, read_image
@@ -52,7 +51,7 @@ def crop_features(
     features = np.empty((len(sources), model.scanner.templates[0].weights.size), np.float32)
 
     def describe(row: int) -> None:
-        _, window = cut_crop(model, Pyramid(to_planes(read_image(sources[row]))))
+        _, window = cut_crop(model, Pyramid(read_image(sources[row])))
         features[row] = describe_windows(model.scanner.descriptor, window[:1])
 
     parallel_map(describe, range(len(sources)), threads)

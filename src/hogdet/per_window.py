@@ -14,7 +14,6 @@ from hogdet.detection.scan import scan_tile
 from hogdet.detection.tiles import plan_tiles
 from hogdet.errors import HogdetError
 from hogdet.evaluation import CropEvaluation, evaluate_crops
-from hogdet.features.resample import to_planes
 from hogdet.runtime.threads import Progress, parallel_map, reporting
 
 MOST_KEPT = 0.02  # Of an image's windows. The benchmark's curve ends at 1 in 100.
@@ -29,7 +28,7 @@ def evaluate_on_crops(
     negatives = [image for image in crops.images if not len(image.boxes)]
 
     def score(image: LabelledImage) -> tuple[float, float]:
-        return _crop_scores(model, Pyramid(to_planes(image.pixels())))
+        return _crop_scores(model, Pyramid(image.pixels()))
 
     scored = parallel_map(
         reporting(score, progress, "Positives", len(positives)), positives, threads
@@ -38,7 +37,7 @@ def evaluate_on_crops(
     floor = float(scores.min(initial=0))  # Below every positive, the curve is flat.
 
     def scan(image: LabelledImage) -> tuple[float, Floats, int]:
-        pyramid = Pyramid(to_planes(image.pixels()))
+        pyramid = Pyramid(image.pixels())
         whole, as_window = _crop_scores(model, pyramid)
         windows, count = _background_scores(model, pyramid, floor)
         return (whole, windows, count) if count > 1 else (whole, np.array([as_window]), 1)

@@ -11,7 +11,7 @@ from hogdet.errors import HogdetError
 from hogdet.features.blocks import Method, block_grids
 from hogdet.features.hog import rectangular_pooling
 from hogdet.features.norms import Norm
-from hogdet.features.resample import to_planes
+from hogdet.features.planes import to_planes
 from hogdet.features.voting import Voting
 from hogdet.runtime.jit import jit
 

@@ -1,3 +1,4 @@
+import copy
 import multiprocessing
 import os
 import pickle
@@ -87,7 +88,20 @@ def test_tiles_and_threads_change_nothing(kites, monkeypatch):
     expected = kites.detect(scene, min_confidence=0, threads=1)
     assert_same(kites.detect(scene, min_confidence=0, threads=16), expected)
     monkeypatch.setattr("hogdet.detection.tiles.LARGEST_TILE", 100)
-    assert_same(kites.detect(scene, min_confidence=0, threads=1), expected)
+    monkeypatch.setattr("hogdet.detection.sweep.WINDOWS_A_THREAD", 500)
+    # A copy, since the plan of tiles is kept for each scanner.
+    assert_same(copy.deepcopy(kites).detect(scene, min_confidence=0, threads=1), expected)
+
+
+@pytest.mark.parametrize("image", [SCENE, SCENE[20:90, 10:70, 1]])
+def test_one_kernel_for_a_stage_gives_what_separate_ones_do(kites, monkeypatch, image):
+    expected, separate = kites.detect(image, min_confidence=0), copy.deepcopy(kites)
+    for descriptor in (
+        separate.model.scanner.descriptor,
+        *separate.model.verifier.appearance.descriptors,
+    ):
+        monkeypatch.setattr(descriptor, "writer", lambda _: None)
+    assert_same(separate.detect(image, min_confidence=0), expected)
 
 
 @given(st.integers(0, 70), st.integers(0, 70), st.sampled_from([(), (1,), (3,), (4,)]))
@@ -137,6 +151,13 @@ def test_threads_can_share_a_detector(kites):
 
 def test_a_detector_pickles(kites):
     assert_same(pickle.loads(pickle.dumps(kites)).detect(SCENE), kites.detect(SCENE))
+
+
+def test_a_pickle_holds_nothing_laid_out_for_this_processor():
+    detector = hogdet.load("person")
+    unused = len(pickle.dumps(detector.model.verifier))
+    detector.classify([SCENE])
+    assert len(pickle.dumps(detector.model.verifier)) == unused
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="this system cannot fork")

@@ -5,10 +5,14 @@ from hypothesis import strategies as st
 from numpy.lib.stride_tricks import sliding_window_view
 
 from hogdet import boxes as geometry
-from hogdet.detection.correlate import correlate
+from hogdet.detection.correlate import room_for, window_scores
+from hogdet.detection.offsets import moved, offsets_to, refined
 from hogdet.detection.suppress import suppress
+from hogdet.detection.verifier import LOGITS_A_MARGIN, class_scores
+from hogdet.detection.window import Window
 from hogdet.learn.products import products
 from hogdet.learn.quantised import QuantisedMap
+from hogdet.runtime.vectors import kernel, loop
 
 
 def within_guards(values):
@@ -16,7 +20,15 @@ def within_guards(values):
     return np.pad(values.astype("f4"), 17, constant_values=np.nan)[(slice(17, -17),) * values.ndim]
 
 
-@pytest.mark.parametrize("template", [(1, 1), (6, 3), (11, 5)])
+@kernel
+def correlate(grid, weights, bias, result):
+    with window_scores(grid, *result.shape, weights, bias) as scores:
+        for y in loop(result.shape[0]):
+            for x in loop(result.shape[1]):
+                result[y, x] = scores[y, x]
+
+
+@pytest.mark.parametrize("template", [(1, 1), (2, 9), (3, 2), (4, 4), (7, 3), (11, 5), (23, 2)])
 @pytest.mark.parametrize("spare", [(0, 0), (7, 7), (8, 16), (20, 37)])
 def test_window_scores_are_dot_products(template, spare):
     random = np.random.default_rng(0)
@@ -24,12 +36,43 @@ def test_window_scores_are_dot_products(template, spare):
     grid = random.normal(size=(template[0] + spare[0], 5, template[1] + spare[1]))
     windows = sliding_window_view(grid, template, axis=(0, 2))
     plain = np.einsum("ydxrc,rcd->yx", windows, weights) + 0.5
+    rows, columns = np.subtract(room_for(grid.shape[::2], template), grid.shape[::2])
+    padded, ours = np.pad(grid, [(0, rows), (0, 0), (0, columns)]), np.empty(plain.shape, "f4")
+    correlate(within_guards(padded), within_guards(weights), 0.5, ours)
+    np.testing.assert_allclose(ours, plain, atol=1e-3)
+
+
+def test_offsets_move_boxes_to_their_targets_within_a_limit():
+    boxes, targets = (
+        np.array([[10.0, 20, 30, 60]] * 2),
+        np.array([[0, 30, 30, 50], [90, 0, 110, 400]]),
+    )
+    offsets = offsets_to(boxes, targets)
+    np.testing.assert_allclose(moved(boxes, offsets), targets, atol=1e-9)
     np.testing.assert_allclose(
-        correlate(within_guards(grid), within_guards(weights), 0.5), plain, atol=1e-3
+        offsets_to(boxes, refined(boxes, offsets)), offsets.clip(-0.7, 0.7), atol=1e-9
     )
 
 
-@given(st.integers(0, 9), st.integers(1, 70), st.integers(1, 9))
+@pytest.mark.parametrize(
+    ("framing", "height"), [("context", 80**0.2 * 20**0.8), ("inside", 20), ("letterbox", 40)]
+)
+def test_a_box_is_framed_about_its_centre(framing, height):
+    frame = Window((32, 48), (16.0, 32.0), framing).frame(np.array([[10, 10, 50, 30]]))
+    np.testing.assert_allclose(geometry.centres(frame), [[30, 20]])
+    np.testing.assert_allclose(geometry.sizes(frame), [[height / 2, height]])
+
+
+@pytest.mark.parametrize("classes", [1, 5])
+def test_class_scores_are_log_odds(classes):
+    logits = np.random.default_rng(0).normal(0, 3, (20, classes))
+    shares = np.exp(logits) / (1 + np.exp(logits).sum(axis=1, keepdims=True))
+    np.testing.assert_allclose(
+        class_scores(logits) * LOGITS_A_MARGIN, np.log(shares / (1 - shares))
+    )
+
+
+@given(st.integers(0, 9), st.integers(1, 70), st.integers(1, 50))
 def test_products_are_a_matrix_product(count, length, outputs):
     random = np.random.default_rng(0)
     samples, weights = random.normal(size=(count, length)), random.normal(size=(outputs, length))

@@ -1,54 +1,55 @@
 """The score of a linear template at every position of a feature grid."""
 
-import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import numpy as np
 
-from hogdet.arrays import Floats
 from hogdet.runtime.vectors import (
     LANES,
-    REGISTERS,
     Array,
     Value,
     Variable,
+    empty,
     fma,
-    kernel,
     loop,
+    maximum,
+    minimum,
     steps,
+    when,
 )
 
 ROWS_AT_ONCE = 8  # Enough independent sums to keep both multiply-add units busy.
+TALLEST_BAND = 7  # Rows of a template whose weights fit in registers, beside the sums and an input.
 
 
-def correlate(grid: Floats, weights: Floats, bias: float) -> Floats:
-    """Slide weights (rows, columns, depth) over a grid (rows, depth, columns) that can hold them.
+def room_for(shape: tuple[int, int], *templates: tuple[int, int]) -> tuple[int, int]:
+    """The rows and columns that a grid is padded to, so that it holds a whole block of windows."""
+    rows, columns = shape
+    for tall, wide in templates:
+        rows, columns = max(rows, tall + ROWS_AT_ONCE - 1), max(columns, wide + LANES - 1)
+    return rows, columns
 
-    Both are float32. Returns weights · window + bias for each place of the window's corner.
+
+@contextmanager
+def window_scores(
+    grid: Array, rows: Value, columns: Value, weights: Array, bias: Value
+) -> Iterator[Array]:
+    """weights · window + bias, for a window's corner at each of rows x columns places.
+
+    The grid is float32 (rows, depth, columns), with `room_for` the weights (rows, columns, depth).
     """
-    padded, scores = with_room(grid, weights)
-    _correlate(padded, weights, float(bias), scores, tall=len(weights))
-    return scores[: len(grid) - len(weights) + 1, : grid.shape[2] - weights.shape[1] + 1]
+    with empty(np.float32, maximum(rows, ROWS_AT_ONCE), maximum(columns, LANES)) as scores:
+        _write_scores(grid, weights, bias, scores)
+        yield scores.corner(rows, columns)
 
 
-def with_room(grid: Floats, weights: Floats) -> tuple[Floats, Floats]:
-    """The grid, padded if it has less than one block of windows, and an array for its scores."""
-    (tall, wide, _), (rows, depth, columns) = weights.shape, grid.shape
-    shape = max(rows - tall + 1, ROWS_AT_ONCE), max(columns - wide + 1, LANES)
-    if shape != (rows - tall + 1, columns - wide + 1):
-        small, grid = grid, np.zeros((shape[0] + tall - 1, depth, shape[1] + wide - 1), np.float32)
-        grid[:rows, :, :columns] = small
-    return grid, np.empty(shape, np.float32)
+def _write_scores(grid: Array, weights: Array, bias: Value, scores: Array) -> None:
+    tall, wide, depth = weights.shape
+    bands = (tall + (TALLEST_BAND - 1)) // TALLEST_BAND
+    band = (tall + bands - 1) // bands
 
-
-def write_scores(grid: Array, weights: Array, bias: Value, scores: Array, *, tall: int) -> None:
-    """The body of `correlate`, for use inside other kernels too."""
-    _, wide, depth = weights.shape
-    # The weights of a band of template rows share the registers with the sums and one input.
-    bands = math.ceil(tall / (REGISTERS - ROWS_AT_ONCE - 1))
-    band = math.ceil(tall / bands)
-    last_band = tall % band
-
-    def add_band(sums: list[Variable], y: Value, x: Value, top: Value | int, height: int) -> None:
+    def add_band(sums: list[Variable], y: Value, x: Value, top: Value, height: int) -> None:
         """Each vector that is loaded serves every window row that sees it."""
         for feature in loop(depth):
             for column in loop(wide):
@@ -62,12 +63,10 @@ def write_scores(grid: Array, weights: Array, bias: Value, scores: Array, *, tal
     for y in steps(scores.shape[0], ROWS_AT_ONCE):
         for x in steps(scores.shape[1], LANES):
             sums = [Variable(bias.astype(np.float32).spread(LANES)) for _ in range(ROWS_AT_ONCE)]
-            for top in loop(0, tall - last_band, band):
-                add_band(sums, y, x, top, band)
-            if last_band:
-                add_band(sums, y, x, tall - last_band, last_band)
+            for top in loop(0, tall, band):
+                # Code for every height, so that a new model has nothing to compile.
+                for height in range(1, TALLEST_BAND + 1):
+                    with when(minimum(tall - top, band).equals(height)):
+                        add_band(sums, y, x, top, height)
             for window, running in enumerate(sums):
                 scores[y + window, x] = running.value
-
-
-_correlate = kernel(write_scores)

@@ -3,7 +3,8 @@
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
+from itertools import accumulate
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -31,10 +32,12 @@ class Template:
     refiner: Floats | None = None
     """float32 (4, features + 1): from a window's features and a 1 to its box's `offsets`."""
 
-    @cached_property
-    def refiner_by_feature(self) -> Floats:
-        """(features + 1, 4), as the scan reads it, or no rows if there is no refiner."""
-        return np.zeros((0, 4), np.float32) if self.refiner is None else self.refiner.T.copy()
+
+class Packed(NamedTuple):
+    """Each template's weights and then its transposed refiner, end to end, for a kernel."""
+
+    values: Floats
+    starts: list[int]
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +56,14 @@ class Scanner:
     def size_range(self) -> tuple[float, float]:
         least, greatest = zip(*(template.size_range for template in self.templates), strict=True)
         return min(least), max(greatest)
+
+    @cached_property
+    def packed(self) -> Packed:
+        parts = [
+            np.append(each.weights, () if each.refiner is None else each.refiner.T)
+            for each in self.templates
+        ]
+        return Packed(np.concatenate(parts, dtype=np.float32), [0, *accumulate(map(len, parts))])
 
     def with_floor(self, floor: float) -> "Scanner":
         return replace(self, templates=tuple(replace(each, floor=floor) for each in self.templates))

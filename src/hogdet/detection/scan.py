@@ -2,26 +2,29 @@
 
 from collections.abc import Iterator
 from itertools import product
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from hogdet.arrays import Boxes, Floats, Ints
-from hogdet.detection.correlate import with_room, write_scores
+from hogdet.detection.correlate import room_for, window_scores
 from hogdet.detection.model import Scanner, Template
-from hogdet.detection.pyramid import Pyramid, octave_for
+from hogdet.detection.pyramid import Pyramid
 from hogdet.detection.tiles import Span, Tile
-from hogdet.features.resample import resample
 from hogdet.runtime.vectors import (
     Array,
+    Real,
     Value,
     Variable,
+    Whole,
     constant,
     fma,
     kernel,
     loop,
     maximum,
     minimum,
+    read_record,
+    tabulate,
     when,
 )
 
@@ -55,109 +58,122 @@ class Hits(NamedTuple):
 
 def scan_tile(scanner: Scanner, pyramid: Pyramid, tile: Tile, *, peaks: bool) -> Iterator[Hits]:
     """Each template's windows above its floor or, with `peaks`, the local maxima among them."""
-    across, down = tile.across, tile.down
-    octave = octave_for(max(across.step, down.step))
-    far = across.start + across.step * across.length, down.start + down.step * down.length
-    box = np.array([[corner / 2**octave for corner in (across.start, down.start, *far)]])
-    planes = resample(pyramid.octave(octave), box, down.length, across.length, largest_step=2)
+    planes = pyramid.cut(np.array([tile.box]), tile.down.length, tile.across.length)
     grid = scanner.descriptor.grids(planes)[0]
-
-    stride_down, stride_across = scanner.descriptor.stride
     for index in tile.templates:
-        template = scanner.templates[index]
-        window, (tall, wide, _) = template.window, template.weights.shape
-        rows = _Axis.of(
-            down, len(grid) - tall + 1, stride_down, window.size[1], window.object_size[1]
-        )
-        columns = _Axis.of(
-            across, grid.shape[2] - wide + 1, stride_across, window.size[0], window.object_size[0]
-        )
-        tried = int((rows.stop - rows.first) * (columns.stop - columns.first))
-        padded, scores = with_room(grid, template.weights)
-        table = np.empty((scores.size, FIELDS))
-        count = _scan(
-            padded,
-            template.weights,
-            template.refiner_by_feature,
-            np.array([rows, columns]),
-            float(template.bias),
-            float(template.floor),
-            index,
-            scores,
-            table,
-            tall=tall,
-            peaks=peaks,
-        )
-        yield Hits(index, template, grid, table[:count].copy(), tried)
+        template, placement = scanner.templates[index], place(scanner, tile, index)
+        table = np.empty((placement.window_count, FIELDS))
+        padded = _with_room(grid, template.weights)
+        count = _scan(padded, scanner.packed.values, tabulate([placement]), table, peaks=peaks)
+        yield Hits(index, template, grid, table[:count].copy(), placement.window_count)
+
+
+def _with_room(grid: Floats, weights: Floats) -> Floats:
+    rows, depth, columns = grid.shape
+    room = room_for((rows, columns), weights.shape[:2])
+    if room == (rows, columns):
+        return grid
+    padded = np.zeros((room[0], depth, room[1]), np.float32)
+    padded[:rows, :, :columns] = grid
+    return padded
 
 
 class _Axis(NamedTuple):
-    """A template's windows along one axis of a tile. The kernel sees the same fields as values."""
+    """A template's windows along one axis of a tile."""
 
-    positions: Any
-    first: Any
-    stop: Any
+    cells: Whole
+    """Grid points to a window."""
+    positions: Whole
+    first: Whole
+    stop: Whole
     """The positions from `first` to `stop` are the tile's own."""
-    origin: Any
-    pitch: Any
-    length: Any
+    origin: Real
+    pitch: Real
+    length: Real
     """At position p, the object starts at origin + p * pitch and has this length, in the image."""
 
-    @staticmethod
-    def of(span: Span, positions: int, stride: int, window: int, inner: float) -> "_Axis":
-        # In 256ths of a pixel, sums are exact, and so a box is the same from any tile.
-        inner = round(inner * 256) / 256
-        origin = span.start + (window - inner) / 2 * span.step
-        own = span.owned.start, min(span.owned.stop, positions)
-        return _Axis(positions, *own, origin, stride * span.step, inner * span.step)
 
-    @staticmethod
-    def read(fields: Array) -> "_Axis":
-        return _Axis(*(fields[i].astype(np.int64) if i < 3 else fields[i] for i in range(6)))
+class Placement(NamedTuple):
+    """A template on a tile."""
+
+    rows: _Axis
+    columns: _Axis
+    template: Whole
+    start: Whole
+    """Of its numbers in `Scanner.packed`."""
+    has_refiner: Whole
+    bias: Real
+    floor: Real
+
+    @property
+    def window_count(self) -> int:
+        return int((self.rows.stop - self.rows.first) * (self.columns.stop - self.columns.first))
+
+
+def place(scanner: Scanner, tile: Tile, index: int) -> Placement:
+    descriptor, template = scanner.descriptor, scanner.templates[index]
+    points = descriptor.grid_shape(tile.down.length, tile.across.length)
+
+    def along(axis: int, span: Span) -> _Axis:
+        cells, window = template.weights.shape[axis], template.window
+        positions = points[axis] - cells + 1
+        # In 256ths of a pixel, sums are exact, and so a box is the same from any tile.
+        inner = round(window.object_size[1 - axis] * 256) / 256
+        origin = span.start + (window.size[1 - axis] - inner) / 2 * span.step
+        own = span.owned.start, min(span.owned.stop, positions)
+        pitch = descriptor.stride[axis] * span.step
+        return _Axis(cells, positions, *own, origin, pitch, inner * span.step)
+
+    return Placement(
+        along(0, tile.down),
+        along(1, tile.across),
+        index,
+        scanner.packed.starts[index],
+        template.refiner is not None,
+        template.bias,
+        template.floor,
+    )
 
 
 @kernel
-def _scan(
-    grid: Array,
-    weights: Array,
-    refiner: Array,
-    axes: Array,
-    bias: Value,
-    floor: Value,
-    template: Value,
-    scores: Array,
-    table: Array,
-    *,
-    tall: int,
-    peaks: bool,
+def _scan(grid: Array, packed: Array, placements: Array, table: Array, *, peaks: bool) -> Value:
+    placement = read_record(Placement, placements.at(0))
+    return write_hits(grid, packed, placement, table, constant(0, np.int64), peaks)
+
+
+def write_hits(
+    grid: Array, packed: Array, placement: Placement, table: Array, start: Value, peaks: bool
 ) -> Value:
-    """Score, select and refine in one call, since threads queue for the GIL between calls."""
-    write_scores(grid, weights, bias, scores, tall=tall)
-    rows, columns = _Axis.read(axes.at(0)), _Axis.read(axes.at(1))
-    count = Variable(constant(0, np.int64))
-    for row in loop(rows.first, rows.stop):
-        for column in loop(columns.first, columns.stop):
-            with when(scores[row, column] >= floor.astype(np.float32)):
-                is_peak = (
-                    _is_peak(scores, row, column, rows, columns) if peaks else constant(True, bool)
-                )
-                with when(is_peak):
-                    hit = table.at(count.value)
-                    for axis, (place, along) in enumerate([(column, columns), (row, rows)]):
-                        hit[axis] = along.origin + place.astype(np.float64) * along.pitch
+    """Score, select and refine. Fills the table from row `start`, and returns where it stopped."""
+    rows, columns = placement.rows, placement.columns
+    weights = packed.part(placement.start, rows.cells, columns.cells, grid.shape[1])
+    length = rows.cells * columns.cells * grid.shape[1]
+    refiner = packed.part(placement.start + length, placement.has_refiner * (length + 1), 4)
+    stop = Variable(start)
+    with window_scores(grid, rows.positions, columns.positions, weights, placement.bias) as scores:
+        for row in loop(rows.first, rows.stop):
+            for column in loop(columns.first, columns.stop):
+                score = scores[row, column]
+                with (
+                    when(score >= placement.floor.astype(np.float32)),
+                    when(_is_peak(scores, row, column) if peaks else constant(True, bool)),
+                ):
+                    hit = table.at(stop.value)
+                    for axis, (position, along) in enumerate([(column, columns), (row, rows)]):
+                        hit[axis] = along.origin + position.astype(np.float64) * along.pitch
                         hit[axis + 2] = hit[axis] + along.length
                     hit[OFFSETS.start] = _offsets(grid, weights, refiner, row, column)
-                    for field, value in enumerate((scores[row, column], row, column, template)):
+                    for field, value in enumerate((score, row, column, placement.template)):
                         hit[SCORE + field] = value.astype(np.float64)
-                    count.value += 1
-    return count.value
+                    stop.value += 1
+    return stop.value
 
 
-def _is_peak(scores: Array, row: Value, column: Value, rows: _Axis, columns: _Axis) -> Value:
+def _is_peak(scores: Array, row: Value, column: Value) -> Value:
     score, is_peak = scores[row, column], constant(True, bool)
     for down, across in product((-1, 0, 1), repeat=2):
-        y = minimum(maximum(row + down, 0), rows.positions - 1)
-        x = minimum(maximum(column + across, 0), columns.positions - 1)
+        y = minimum(maximum(row + down, 0), scores.shape[0] - 1)
+        x = minimum(maximum(column + across, 0), scores.shape[1] - 1)
         # A tie goes to the first in reading order, so a flat area is not all peaks.
         earlier = (y < row) | (y.equals(row) & (x < column))
         is_peak &= (score > scores[y, x]) | (score.equals(scores[y, x]) & ~earlier)

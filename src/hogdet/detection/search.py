@@ -10,20 +10,20 @@ from hogdet import boxes as geometry
 from hogdet.arrays import Boxes, Flags, Floats, Ints
 from hogdet.detection.meanshift import mean_shift
 from hogdet.detection.model import Fusion, Model, Scanner
+from hogdet.detection.offsets import refined
 from hogdet.detection.pyramid import Pyramid
-from hogdet.detection.scan import BOX, FIELDS, OFFSETS, SCORE, TEMPLATE, scan_tile
+from hogdet.detection.scan import BOX, OFFSETS, SCORE, TEMPLATE
 from hogdet.detection.suppress import suppress
-from hogdet.detection.tiles import Tile, plan_tiles
+from hogdet.detection.sweep import sweep
 from hogdet.detection.verifier import Verifier
 from hogdet.detections import Detections
 from hogdet.learn.calibration import Calibration
-from hogdet.runtime.threads import parallel_map
+from hogdet.runtime.threads import kernel_threads, parallel_map
 
 PROPOSAL_OVERLAP = 0.6  # Proposals closer than this are one proposal.
 PROMISING = -0.3  # A box that the verifier scores higher gets a second look.
 SIZE_SLACK = 1.15  # An object right at a size limit is kept even if its box is a little off.
-FEWEST_A_THREAD, MOST_A_SHARE = 4, 256
-LARGEST_REFINEMENT = 0.7  # In box sizes, or log size. A linear guess is no good further out.
+FEWEST_A_THREAD, MOST_A_SHARE = 32, 256
 
 
 class Candidates(NamedTuple):
@@ -47,15 +47,15 @@ def search(
     pyramid: Pyramid,
     min_size: float | None = None,
     max_size: float | None = None,
-    threads: int = 1,
 ) -> Detections:
     """Everything that the model finds, however unsure."""
     scanner, verifier = model.scanner, model.verifier
     peaks = model.fusion.method == "greedy"
-    found = propose(scanner, pyramid, min_size, max_size, threads, peaks=peaks)
+    found = propose(scanner, pyramid, min_size, max_size, peaks=peaks)
     if verifier is None:
         found = with_classes(scanner, found)
     else:
+        threads = kernel_threads()
         shares = _shares(thin(found), threads)
         found = Candidates.join(
             parallel_map(partial(verify, verifier, scanner, pyramid), shares, threads)
@@ -73,26 +73,13 @@ def propose(
     pyramid: Pyramid,
     min_size: float | None = None,
     max_size: float | None = None,
-    threads: int = 1,
     *,
     peaks: bool = True,
 ) -> Candidates:
     """The refined boxes of the windows that reach their template's floor."""
-
-    def scan(tile: Tile) -> list[Floats]:
-        return [hits.table for hits in scan_tile(scanner, pyramid, tile, peaks=peaks)]
-
-    tiles = plan_tiles(scanner, pyramid.width, pyramid.height, min_size, max_size, threads)
-    tables = [table for tile in parallel_map(scan, tiles, threads) for table in tile]
-    table = np.concatenate([np.zeros((0, FIELDS)), *tables])
+    table = sweep(scanner, pyramid, min_size, max_size, peaks)
     boxes = refined(table[:, BOX], table[:, OFFSETS])
     return Candidates(boxes, table[:, SCORE], table[:, TEMPLATE].astype(int))
-
-
-def refined(boxes: Boxes, offsets: Floats) -> Boxes:
-    return geometry.moved(
-        boxes, np.minimum(np.maximum(offsets, -LARGEST_REFINEMENT), LARGEST_REFINEMENT)
-    )
 
 
 def with_classes(scanner: Scanner, proposals: Candidates) -> Candidates:

@@ -28,6 +28,12 @@ class Tile(NamedTuple):
     down: Span
     templates: tuple[int, ...]
 
+    @property
+    def box(self) -> tuple[float, float, float, float]:
+        """In the image."""
+        x, y = self.across, self.down
+        return x.start, y.start, x.start + x.step * x.length, y.start + y.step * y.length
+
 
 def plan_tiles(
     scanner: Scanner,

@@ -6,67 +6,31 @@ from typing import Literal
 
 import numpy as np
 
-from hogdet import boxes as geometry
-from hogdet.arrays import Boxes, Floats, Planes
+from hogdet.arrays import Boxes, Floats
+from hogdet.detection.appearance import Appearance
 from hogdet.detection.pyramid import Pyramid
-from hogdet.detection.window import Window
-from hogdet.features.descriptor import Descriptor
+from hogdet.features.box_values import as_rows
 from hogdet.learn.kernel import GaussianKernel
 from hogdet.learn.products import affine
 from hogdet.learn.quantised import QuantisedMap
-from hogdet.runtime.vectors import Array, brief_kernel, loop
+from hogdet.runtime.pickling import PicklesWithoutCaches
+from hogdet.runtime.vectors import (
+    Array,
+    Variable,
+    brief_kernel,
+    constant,
+    loop,
+    math_call,
+    maximum,
+    minimum,
+)
 
 LARGEST_BATCH = 32
 LOGITS_A_MARGIN = 4  # Puts scores on the scale of an SVM's, where 1 is sure.
 
 
 @dataclass(frozen=True, eq=False)
-class Appearance:
-    """What the verifier sees of a box."""
-
-    window: Window
-    descriptors: tuple[Descriptor, ...]
-    gains: tuple[Floats, ...]
-    """For each descriptor, a factor for each of a grid point's values. They set its say."""
-
-    @cached_property
-    def length(self) -> int:
-        return sum(self._lengths) + 1
-
-    @cached_property
-    def _lengths(self) -> list[int]:
-        shapes = [each.grid_shape(*self.window.size[::-1]) for each in self.descriptors]
-        return [
-            rows * columns * len(gain)
-            for (rows, columns), gain in zip(shapes, self.gains, strict=True)
-        ]
-
-    def describe(self, crops: Planes, frames: Boxes) -> Floats:
-        """A row for each crop. It ends with the frame's shape, which the crop no longer shows."""
-        features = np.empty((len(crops), self.length), np.float32)
-        start = 0
-        for descriptor, gain, length in zip(
-            self.descriptors, self.gains, self._lengths, strict=True
-        ):
-            grids = descriptor.grids(crops)
-            _flatten(grids, gain, features[:, start : start + length], columns=grids.shape[3])
-            start += length
-        features[:, -1] = 0.25 * np.log(np.divide(*geometry.sizes(frames).T))
-        return features
-
-
-@brief_kernel
-def _flatten(grids: Array, gains: Array, features: Array, *, columns: int) -> None:
-    count, rows, depth, _ = grids.shape
-    for index in loop(count):
-        for row in loop(rows):
-            for value in loop(depth):
-                scaled = grids.load(index, row, value, 0, lanes=columns) * gains[value]
-                features[index, (row * depth + value) * columns] = scaled
-
-
-@dataclass(frozen=True, eq=False)
-class Verifier:
+class Verifier(PicklesWithoutCaches):
     """A linear projection, a rectifier or a Gaussian kernel, and linear outputs."""
 
     appearance: Appearance
@@ -102,7 +66,19 @@ class Verifier:
 
 def class_scores(logits: Floats) -> Floats:
     """The log odds of each class against all the others and the background."""
-    odds = np.exp(np.clip(logits, -30, 30))
-    rivals = np.maximum(odds.sum(axis=1, keepdims=True) - odds, 0)
-    scores: Floats = (logits - np.log1p(rivals)) / LOGITS_A_MARGIN
+    scores = np.empty(logits.shape)
+    _class_scores(as_rows(logits), scores)
     return scores
+
+
+@brief_kernel
+def _class_scores(logits: Array, scores: Array) -> None:
+    count, classes = logits.shape
+    for row in loop(count):
+        odds, summed = scores.at(row), Variable(constant(0, np.float64))
+        for each in loop(classes):
+            odds[each] = math_call("exp", minimum(maximum(logits[row, each], -30), 30))
+            summed.value += odds[each]
+        for each in loop(classes):
+            rivals = math_call("log1p", maximum(summed.value - odds[each], 0))
+            scores[row, each] = (logits[row, each] - rivals) / LOGITS_A_MARGIN

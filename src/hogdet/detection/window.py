@@ -8,7 +8,18 @@ import numpy as np
 from hogdet import boxes as geometry
 from hogdet.arrays import Boxes, Floats, Planes
 from hogdet.detection.pyramid import Pyramid
+from hogdet.features.box_values import as_rows, box_around, centre_and_size
 from hogdet.features.descriptor import Descriptor
+from hogdet.runtime.vectors import (
+    Array,
+    Value,
+    brief_kernel,
+    join,
+    loop,
+    math_call,
+    maximum,
+    minimum,
+)
 
 LETTERBOX_GREY = 127
 
@@ -38,17 +49,10 @@ class Window:
 
     def frame(self, boxes: Boxes) -> Boxes:
         """Give boxes the object's shape, keeping their centres."""
-        shape = np.array([self.aspect, 1])
-        heights = geometry.sizes(boxes) / shape  # As told by the width, and by the height.
-        if self.framing == "context":
-            # The long side is labelled more steadily, so it has the larger say.
-            height = np.exp(np.log(heights) @ (shape**2 / (shape @ shape)))
-        elif self.framing == "inside":
-            height = heights.min(axis=1)
-        else:
-            whole = np.array(self.size) / self.object_size
-            height = (heights / whole).max(axis=1)
-        return geometry.around(geometry.centres(boxes), height[:, None] * shape)
+        frames = np.empty((len(boxes), 4))
+        room = self.size[0] / self.object_size[0], self.size[1] / self.object_size[1]
+        _frame(as_rows(boxes), float(self.aspect), *room, frames, framing=self.framing)
+        return frames
 
     def cut(
         self,
@@ -59,9 +63,8 @@ class Window:
     ) -> Planes:
         """The window around each frame, and `border` more pixels down and across on each side."""
         width, height = self.size[0] + 2 * border[1], self.size[1] + 2 * border[0]
-        growth = np.array([width, height]) / self.object_size
-        outer = geometry.around(geometry.centres(frames), geometry.sizes(frames) * growth)
-        return pyramid.cut(outer, height, width, angles)
+        growth = width / self.object_size[0], height / self.object_size[1]
+        return pyramid.cut(frames, height, width, angles, growth)
 
     def grey_out(self, crops: Planes, frames: Boxes, boxes: Boxes) -> None:
         """Letterbox what `cut` gave: along the axis with room to spare, paint all but the box."""
@@ -72,6 +75,24 @@ class Window:
                 lines = crop.swapaxes(0, 2 - axis)
                 start = (len(lines) - round(size[axis])) // 2
                 lines[:start] = lines[start + round(size[axis]) :] = LETTERBOX_GREY
+
+
+@brief_kernel
+def _frame(
+    boxes: Array, aspect: Value, wider: Value, taller: Value, frames: Array, *, framing: Framing
+) -> None:
+    for index in loop(boxes.shape[0]):
+        centre, size = centre_and_size(boxes.load(index, 0, lanes=4))
+        by_width, by_height = size[0] / aspect, size[1]  # The height that each side calls for.
+        if framing == "context":
+            # The long side is labelled more steadily, so it has the larger say.
+            say = aspect * aspect / (aspect * aspect + 1)
+            height = by_height * math_call("pow", by_width / by_height, say)
+        elif framing == "inside":
+            height = minimum(by_width, by_height)
+        else:
+            height = maximum(by_width / wider, by_height / taller)
+        frames[index, 0] = box_around(centre, join(height * aspect, height))
 
 
 def describe_windows(descriptor: Descriptor, crops: Planes) -> Floats:

@@ -4,6 +4,8 @@ It works on a tile of columns and a strip of rows at a time, so that nothing bet
 the finished blocks leaves the cache.
 """
 
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -22,22 +24,25 @@ from hogdet.features.gradients import (
     strongest,
 )
 from hogdet.features.norms import Norm, normalise
+from hogdet.features.planes import widened
 from hogdet.features.pooling import Layout, Pooling, pool_across, pool_down
-from hogdet.features.resample import widened
+from hogdet.features.resample import Picture
 from hogdet.features.voting import Slope, Vote, Voting, cast_votes, slope_of, strength_of
 from hogdet.runtime.vectors import (
     LANES,
     Array,
     Value,
-    kernel,
     loop,
     minimum,
+    parallel_kernel,
+    round_up,
     scratch,
     when,
+    zeros,
 )
-from hogdet.runtime.vectors.system import zeros
 
 TILE_WIDTH = 320  # Pixels. Narrower tiles repeat more work, where their blocks overlap.
+GRIDS_AN_ITEM = 8
 
 
 class Method(NamedTuple):
@@ -73,8 +78,9 @@ def block_grids(
         corners = np.zeros((count, 3), np.int64)
         corners[:, 0] = np.arange(count)
     depth = layout.cells * method.voting.bins
-    grids = np.empty((len(corners), rows, depth, -(-columns // LANES) * LANES), np.float32)
+    grids = np.empty((len(corners), rows, depth, round_up(columns, LANES)), np.float32)
     _describe(
+        -(-len(corners) // GRIDS_AN_ITEM),
         widened(planes, LANES),
         width,
         width if later_wins_from is None else later_wins_from,
@@ -104,23 +110,31 @@ class _ForEachRow:
         return [self._store.load(row, part, 0) for part in range(3)]
 
 
-@kernel
+@parallel_kernel
 def _describe(
+    item: Value,
     planes: Array,
     width: Value,
     later_wins_from: Value,
     corners: Array,
     grids: Array,
     columns: Value,
-    taps_down: Array,
-    taps_across: Array,
-    places: Array,
-    *,
-    layout: Layout,
-    method: Method,
-    channels: int,
-    pixel_type: str,
+    *taps: Array,
+    **settings: Any,
 ) -> None:
+    first = item * GRIDS_AN_ITEM
+    with block_writer(taps, **settings) as write_blocks:
+        for index in loop(first, minimum(first + GRIDS_AN_ITEM, corners.shape[0])):
+            image, corner = planes.at(corners[index, 0]), (corners[index, 1], corners[index, 2])
+            write_blocks(Picture(image, width), corner, later_wins_from, grids.at(index), columns)
+
+
+@contextmanager
+def block_writer(
+    taps: Sequence[Array], layout: Layout, method: Method, channels: int, pixel_type: str
+) -> Iterator[Callable[[Picture, tuple[Value, Value], Value, Array, Value], None]]:
+    """Gives `write_blocks`, and holds its working space. `taps` are the arrays of a `Pooling`."""
+    taps_down, taps_across, places = taps
     wide, (down, across) = layout.block[1], layout.stride
     voting, bins, reach = method.voting, method.voting.bins, mask_reach(method.mask)
     depth = layout.cells * bins
@@ -139,7 +153,7 @@ def _describe(
     def read_vote(row: Value, parity: Value | int) -> Vote:
         return Vote(pairs.load(row, parity, 0), weights.load(row, parity, 0))
 
-    def vote_strip(region: Region, top: Value, strip: Value) -> None:
+    def vote_strip(region: Region, top: Value, strip: Value, later_wins_from: Value) -> None:
         """Pool a strip's votes, and meanwhile read the next one, as square roots are slow."""
         current, coming = levels.at(strip & 1), levels.at(~strip & 1)
 
@@ -174,27 +188,32 @@ def _describe(
                 for channel in range(channels):
                     coming[row, channel, x] = current.load(row + down, channel, x)
 
-    def describe_tile(image: Array, top: Value, left: Value, grid: Array, first: Value) -> None:
-        count = minimum(columns - first, tile)
-        span = (count - 1) * across + wide
-        region = Region(image, channels, width, left, span, reach, method.root)
-        for row in loop(down + 2 * reach):
-            region.read_row(top + row - reach, levels.at(0, row))
-        for strip in loop(grid.shape[0] + (layout.strips - 1)):
-            vote_strip(region, top + strip * down, strip)
-            finished = strip - (layout.strips - 1)
-            with when(finished >= 0):
-                for column in loop(0, count, LANES):
-                    ready = sums.at(finished % layout.strips)
-                    pool_across(ready, taps_across, places, column, blocks, layout, bins)
-                    normalise(blocks, depth, method.norm, grid.at(finished), first + column)
+    def write_blocks(
+        image: Picture,
+        corner: tuple[Value, Value],
+        later_wins_from: Value,
+        grid: Array,
+        columns: Value,
+    ) -> None:
+        top, left = corner
+        for first in loop(0, columns, tile):
+            count = minimum(columns - first, tile)
+            start, span = left + first * across, (count - 1) * across + wide
+            region = Region(image.planes, channels, image.width, start, span, reach, method.root)
+            for row in loop(down + 2 * reach):
+                region.read_row(top + row - reach, levels.at(0, row))
+            for strip in loop(grid.shape[0] + (layout.strips - 1)):
+                vote_strip(region, top + strip * down, strip, later_wins_from)
+                finished = strip - (layout.strips - 1)
+                with when(finished >= 0):
+                    for column in loop(0, count, LANES):
+                        ready = sums.at(finished % layout.strips)
+                        pool_across(ready, taps_across, places, column, blocks, layout, bins)
+                        normalise(blocks, depth, method.norm, grid.at(finished), first + column)
 
     with (
         zeros(level_type, 2, down + 2 * reach, channels, pitch + 2 * MARGIN) as levels,
         zeros(np.float32, layout.strips, layout.bands, bins, pitch) as sums,
         zeros(np.float32, depth, LANES) as blocks,
     ):
-        for index in loop(corners.shape[0]):
-            image, top, left = (corners[index, part] for part in range(3))
-            for first in loop(0, columns, tile):
-                describe_tile(planes.at(image), top, left + first * across, grids.at(index), first)
+        yield write_blocks

@@ -1,6 +1,8 @@
 """From a map of sparse codes to a normalised histogram for each cell."""
 
+from collections.abc import Sequence
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -13,10 +15,12 @@ from hogdet.runtime.vectors import (
     Variable,
     constant,
     fma,
-    kernel,
     loop,
     maximum,
     minimum,
+    parallel_kernel,
+    round_up,
+    zeros,
 )
 
 PARTS = {"absolute": 1, "signed": 2, "all": 3}
@@ -40,16 +44,15 @@ def pool_codes(
     """Pool, normalise and compress a grid of `shape` cells, as (images, rows, depth, columns)."""
     count, coded_rows, coded_columns, sparsity = codes.slots.shape
     rows, columns = shape
-    pitch = -(-columns // CELLS) * CELLS
+    pitch = round_up(columns, CELLS)
     grids = np.empty((count, rows, PARTS[rectification] * atoms, pitch), np.float32)
     _pool(
+        count,
         codes.slots.reshape(count, coded_rows, -1),
         codes.sizes.reshape(count, coded_rows, -1),
-        *_tent_tables(coded_columns, sparsity, cell, step),
-        np.zeros((2 * atoms, 2 * (pitch + 3)), np.float32),
-        np.zeros((2 * atoms, pitch), np.float32),
         (epsilon / codes.unit) ** 2,
         grids,
+        *tent_tables(coded_columns, sparsity, cell, step),
         rectification=rectification,
         roots=SQUARE_ROOTS.get(power, 0),
         size_type=codes.sizes.dtype.name,
@@ -60,7 +63,7 @@ def pool_codes(
 
 
 @lru_cache(maxsize=128)
-def _tent_tables(columns: int, sparsity: int, cell: int, step: int) -> tuple[Ints, Floats, int]:
+def tent_tables(columns: int, sparsity: int, cell: int, step: int) -> tuple[Ints, Floats, int]:
     """Bilinear weights for a strip: the coded rows between two cells' centres.
 
     Returns the cell to the right of each code; each code's shares for the upper and lower cells
@@ -119,28 +122,42 @@ def _finish_row(
             row[feature, x] = value
 
 
-@kernel
-def _pool(
+def write_histograms(
     slots: Array,
     sizes: Array,
-    right_cells: Array,
-    shares: Array,
-    lead: Value,
-    sums: Array,
-    waiting: Array,
+    tents: Sequence[Any],
+    floor: Value,
+    grid: Array,
+    rectification: str,
+    roots: int,
+) -> None:
+    """Strip s completes row s - 1. Strip 0 has no such row, so row 0 is written twice."""
+    (right_cells, shares, lead), (rows, depth, pitch) = tents, grid.shape
+    height, atoms = shares.shape[0], depth // PARTS[rectification]
+    with (
+        zeros(np.float32, 2 * atoms, 2 * (pitch + 3)) as sums,
+        zeros(np.float32, 2 * atoms, pitch) as waiting,
+    ):
+        for strip in loop(rows + 1):
+            top = strip * height - lead
+            for y in loop(maximum(top, 0), minimum(top + height, slots.shape[0])):
+                _vote(slots.at(y), sizes.at(y), right_cells, shares.at(y - top), sums)
+            row = grid.at(maximum(strip - 1, 0))
+            _finish_row(sums, waiting, floor, row, rectification, roots)
+
+
+@parallel_kernel
+def _pool(
+    index: Value,
+    slots: Array,
+    sizes: Array,
     floor: Value,
     grids: Array,
-    *,
+    *tents: Any,
     rectification: str,
     roots: int,
     size_type: str,
 ) -> None:
-    """Strip s completes row s - 1. Strip 0 has no such row, so row 0 is written twice."""
-    height = shares.shape[0]
-    for index in loop(grids.shape[0]):
-        for strip in loop(grids.shape[1] + 1):
-            top = strip * height - lead
-            for y in loop(maximum(top, 0), minimum(top + height, slots.shape[1])):
-                _vote(slots.at(index, y), sizes.at(index, y), right_cells, shares.at(y - top), sums)
-            row = grids.at(index, maximum(strip - 1, 0))
-            _finish_row(sums, waiting, floor, row, rectification, roots)
+    write_histograms(
+        slots.at(index), sizes.at(index), tents, floor, grids.at(index), rectification, roots
+    )

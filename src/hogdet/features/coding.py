@@ -6,29 +6,32 @@ as many multiplications in an instruction as it would in floating point.
 """
 
 import platform
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from hogdet.arrays import Floats, Ints, Planes
-from hogdet.features.resample import WIDE, widened
+from hogdet.features.planes import WIDE, widened
+from hogdet.features.resample import Picture
 from hogdet.runtime.vectors import (
     Array,
     Value,
     Variable,
     constant,
-    kernel,
     loop,
     maximum,
     minimum,
+    parallel_kernel,
     steps,
     where,
+    zeros,
 )
 
 LARGEST_PATCH = 7  # Beyond this the rounding would be too coarse.
 LUMA = (77, 150, 29)  # 0.299, 0.587 and 0.114, out of 256.
 ATOMS_AT_ONCE, VECTORS_AT_ONCE = 4, 2  # Their 8 sums and 6 operands fit in 16 registers.
 PIXELS_A_BAND = 384  # Few enough that their patches stay in the fastest cache.
+SPARE = VECTORS_AT_ONCE * WIDE  # Whole vectors are written, past the last pixel.
 MULTIPLIES_BYTES = platform.machine().lower() in ("x86_64", "amd64")
 
 
@@ -79,16 +82,12 @@ class BestAtomCoder:
         """Code every `step`th pixel, from `step // 2` on. Beyond the image its edge repeats."""
         count, channels, height, width = planes.shape
         rows, columns = height // step, width // step
-        band = max(1, PIXELS_A_BAND // columns)
-        spare = VECTORS_AT_ONCE * WIDE  # Whole vectors are written, past the last pixel.
-        slots, sizes = np.empty((2, count, rows * columns + spare), np.int16)
+        slots, sizes = np.empty((2, count, rows * columns + SPARE), np.int16)
         _code(
+            count,
             widened(planes, WIDE),
             width,
             self.weights,
-            np.zeros((height, width + self.patch + step * WIDE), np.uint8),
-            np.zeros((self.weights.shape[1], 2 * (band * columns + spare)), np.uint8),
-            band,
             slots,
             sizes,
             channels=channels,
@@ -98,7 +97,7 @@ class BestAtomCoder:
         )
         shape = count, rows, columns, 1
         return CodeMap(
-            slots[:, :-spare].reshape(shape), sizes[:, :-spare].reshape(shape), 1 / self.scale
+            slots[:, :-SPARE].reshape(shape), sizes[:, :-SPARE].reshape(shape), 1 / self.scale
         )
 
 
@@ -174,31 +173,45 @@ def _choose_atoms(
                 slots[place], sizes[place] = slot, size
 
 
-@kernel
-def _code(
-    planes: Array,
-    width: Value,
+def write_codes(
+    picture: Picture,
     weights: Array,
-    grey: Array,
-    patches: Array,
-    band: Value,
     slots: Array,
     sizes: Array,
-    *,
     channels: int,
     patch: int,
     step: int,
     bytewise: bool,
 ) -> None:
-    """A band's rows are laid end to end, so that narrow crops leave no lanes idle."""
-    rows, columns = planes.shape[2] // step, width // step
-    for index in loop(planes.shape[0]):
-        _pad_grey(planes.at(index), width, grey, channels, patch // 2)
-        for band_index in loop((rows + band - 1) // band):
-            top = band_index * band
+    """`slots` and `sizes` are flat, and have SPARE places more than there are codes.
+
+    A band's rows are laid end to end, so that narrow crops leave no lanes idle.
+    """
+    rows, columns = picture.height // step, picture.width // step
+    band = maximum(constant(PIXELS_A_BAND, np.int64) // columns, 1)
+    with (
+        zeros(np.uint8, picture.height, picture.planes.shape[2] + (patch + step * WIDE)) as grey,
+        zeros(np.uint8, weights.shape[1], 2 * (band * columns + SPARE)) as patches,
+    ):
+        _pad_grey(*picture, grey, channels, patch // 2)
+        for top in loop(0, rows, band):
             height = minimum(band, rows - top)
             for row in loop(height):
                 y = (top + row) * step + step // 2
                 _gather_patches(grey, y, columns, patches, row * columns, patch, step)
-            found = slots.at(index), sizes.at(index)
-            _choose_atoms(patches, height * columns, weights, *found, top * columns, bytewise)
+            _choose_atoms(patches, height * columns, weights, slots, sizes, top * columns, bytewise)
+
+
+@parallel_kernel
+def _code(
+    index: Value,
+    planes: Array,
+    width: Value,
+    weights: Array,
+    slots: Array,
+    sizes: Array,
+    **settings: Any,
+) -> None:
+    write_codes(
+        Picture(planes.at(index), width), weights, slots.at(index), sizes.at(index), **settings
+    )

@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 
 from hogdet.arrays import Floats, Planes
-from hogdet.features.resample import widened
+from hogdet.features.planes import widened
 from hogdet.runtime.vectors import (
     LANES,
     Array,

@@ -3,18 +3,30 @@
 import dataclasses
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from hogdet.arrays import Floats, Planes
 from hogdet.errors import HogdetError
-from hogdet.features.resample import to_planes
+from hogdet.features.planes import WIDE, to_planes
 from hogdet.media.images import ImageSource, read_image
 from hogdet.runtime.threads import parallel_map
+from hogdet.runtime.vectors import Bound
 from hogdet.settings import check_names
 
 PIXELS_A_BATCH = 1 << 18  # Few enough that a batch and its features stay in the cache.
+NARROWEST = WIDE + 2  # Columns that a writer may read, however narrow the image.
+
+
+class Writer(NamedTuple):
+    """A descriptor for a larger kernel, which calls `write(picture, grid, channels, *tables)`.
+
+    The grid is (rows, depth, columns rounded up to whole vectors), or larger.
+    """
+
+    write: Bound
+    tables: tuple[Any, ...] = ()
 
 
 @dataclasses.dataclass
@@ -52,6 +64,10 @@ class Descriptor(ABC):
         Columns come last so that a vector's lanes are neighbouring windows. The images are at
         least as large as the footprint. Either array may be a view, with a contiguous last axis.
         """
+
+    def writer(self, widest: int) -> Writer | None:
+        """`grids` for use inside a kernel, on images up to this wide, if it needs no Python."""
+        return None
 
     def learned(self) -> dict[str, Floats]:
         """The arrays that `fit` made, by attribute name, for a model file."""

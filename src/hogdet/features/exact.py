@@ -13,8 +13,17 @@ import numpy as np
 
 from hogdet.features.gradients import Gradient, strongest
 from hogdet.features.voting import Vote, angle_of, slope_of
-from hogdet.runtime.vectors import LANES, Value, constant, loop, maximum, scratch, when, where
-from hogdet.runtime.vectors.system import math_call
+from hogdet.runtime.vectors import (
+    LANES,
+    Value,
+    constant,
+    loop,
+    math_call,
+    maximum,
+    scratch,
+    when,
+    where,
+)
 
 ANGLE_DOUBT = 0.012  # Degrees: a little more than the polynomial's error.
 LENGTH_DOUBT = 1e-6

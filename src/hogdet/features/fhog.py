@@ -14,23 +14,28 @@ from dataclasses import dataclass
 import numpy as np
 
 from hogdet.arrays import Floats, Ints, Planes
-from hogdet.features.descriptor import Descriptor
-from hogdet.features.resample import WIDE, widened
+from hogdet.features.descriptor import NARROWEST, Descriptor, Writer
+from hogdet.features.planes import WIDE, widened
+from hogdet.features.resample import Picture
 from hogdet.runtime.vectors import (
     LANES,
     Array,
+    Bound,
     Value,
     Variable,
+    bind,
     constant,
-    kernel,
     loop,
     maximum,
     minimum,
+    parallel_kernel,
+    round_up,
     scratch,
     steps,
     total,
     when,
     where,
+    zeros,
 )
 from hogdet.settings import check_settings, one_of, within
 
@@ -68,24 +73,19 @@ class FHOG(Descriptor):
     def reach(self) -> int:
         return 2 * self.cell
 
+    def writer(self, widest: int) -> Writer:
+        return Writer(self._write)
+
+    @property
+    def _write(self) -> Bound:
+        return bind(_write_grid, cell=self.cell, colour=self.colour)
+
     def grids(self, planes: Planes) -> Floats:
         count, channels, height, width = planes.shape
         rows, columns = height // self.cell, width // self.cell
-        pitch = -(-columns // LANES) * LANES
-        pooled = DIRECTIONS + self.colour * (channels + 1)
-        grids = np.empty((count, rows, self.depth, pitch), np.float32)
-        # A tent's weights add up to 2 * cell², and a gradient is at most 361 long.
-        sum_type = np.uint16 if self.cell <= 9 else np.uint32
-        _describe(
-            widened(planes, WIDE + 2),
-            width,
-            grids,
-            np.zeros((3, pooled, (pitch + 2) * self.cell + WIDE), sum_type),
-            np.zeros((rows, pitch + 2), np.float32),
-            cell=self.cell,
-            channels=channels,
-            colour=self.colour,
-        )
+        grids = np.empty((count, rows, self.depth, round_up(columns, LANES)), np.float32)
+        planes = widened(planes, NARROWEST)
+        _describe(count, planes, width, grids, write=self._write, channels=channels)
         return grids[..., :columns]
 
 
@@ -246,30 +246,32 @@ def _normalise_row(row: Array, energies: Array, y: Value, columns: Value) -> Non
             row[27 + block, x] = texture.value * 0.2357
 
 
-@kernel
-def _describe(
-    planes: Array,
-    width: Value,
-    grids: Array,
-    sums: Array,
-    energies: Array,
-    *,
-    cell: int,
-    channels: int,
-    colour: bool,
-) -> None:
+def _write_grid(picture: Picture, grid: Array, channels: int, *, cell: int, colour: bool) -> None:
     """Take each strip from pixels to features while it is in the cache.
 
     Strip s completes the histograms of row s - 1, and so the blocks around row s - 2.
     """
-    rows, columns = grids.shape[1], width // cell
-    for index in loop(planes.shape[0]):
-        grid = grids.at(index)
+    image, width = picture
+    rows, columns = picture.height // cell, width // cell
+    pitch, pooled = round_up(columns, LANES) + 2, DIRECTIONS + colour * (channels + 1)
+    # A tent's weights add up to 2 * cell², and a gradient is at most 361 long.
+    sum_type = np.uint16 if cell <= 9 else np.uint32
+    with (
+        zeros(sum_type, 3, pooled, pitch * cell + WIDE) as sums,
+        zeros(np.float32, rows, pitch) as energies,
+    ):
         for strip in loop(rows + 2):
             with when(strip <= rows):
-                _pool_down(planes.at(index), width, strip, sums, cell, channels, colour)
+                _pool_down(image, width, strip, sums, cell, channels, colour)
             with when((strip >= 1) & (strip <= rows)):
                 row, energy = grid.at(strip - 1), energies.at(strip - 1)
                 _fill_row(sums.at(2), row, energy, columns, cell, channels, colour)
             with when(strip >= 2):
                 _normalise_row(grid.at(strip - 2), energies, strip - 2, columns)
+
+
+@parallel_kernel
+def _describe(
+    index: Value, planes: Array, width: Value, grids: Array, *, write: Bound, channels: int
+) -> None:
+    write(Picture(planes.at(index), width), grids.at(index), channels)

@@ -7,20 +7,38 @@ the atoms, the patch around each pixel is most like. The answers are pooled in t
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from hogdet.arrays import Floats, Planes
 from hogdet.errors import HogdetError
-from hogdet.features.code_pooling import PARTS, pool_codes
-from hogdet.features.coding import LARGEST_PATCH, BestAtomCoder, CodeMap, luma
-from hogdet.features.descriptor import Descriptor
-from hogdet.features.resample import to_planes
+from hogdet.features.code_pooling import (
+    CELLS,
+    PARTS,
+    SQUARE_ROOTS,
+    pool_codes,
+    tent_tables,
+    write_histograms,
+)
+from hogdet.features.coding import (
+    LARGEST_PATCH,
+    MULTIPLIES_BYTES,
+    SPARE,
+    BestAtomCoder,
+    CodeMap,
+    luma,
+    write_codes,
+)
+from hogdet.features.descriptor import Descriptor, Writer
+from hogdet.features.planes import to_planes
+from hogdet.features.resample import Picture
 from hogdet.learn.dictionary import fit_dictionary, sparse_codes
 from hogdet.media.images import ImageSource, read_image
+from hogdet.runtime.pickling import PicklesWithoutCaches
 from hogdet.runtime.threads import serial_blas
+from hogdet.runtime.vectors import Array, Value, bind, empty, round_up
 from hogdet.settings import check, check_settings, one_of, within
 
 PATCHES_AN_ATOM = 100  # To learn from.
@@ -29,7 +47,7 @@ PATCHES_AT_ONCE = 4096
 
 
 @dataclass
-class HSC(Descriptor):
+class HSC(Descriptor, PicklesWithoutCaches):
     """For each cell, how much of each atom its patches hold. It must be `fit` first.
 
     atoms: the size of the dictionary.
@@ -148,14 +166,32 @@ class HSC(Descriptor):
     def codes(self, planes: Planes) -> CodeMap:
         """The sparse code of every `step`th pixel's patch, before any pooling."""
         self._check_size(*planes.shape[2:])
-        if self.sparsity == 1 and self.patch <= LARGEST_PATCH:
+        if self._has_best_atoms:
             return self._coder(planes, self.step)
         with serial_blas():
             return _code_by_pursuit(planes, self.fitted_dictionary(), self.sparsity, self.step)
 
+    @property
+    def _has_best_atoms(self) -> bool:
+        return self.sparsity == 1 and self.patch <= LARGEST_PATCH
+
     @cached_property
     def _coder(self) -> BestAtomCoder:
         return BestAtomCoder(self.fitted_dictionary())
+
+    def writer(self, widest: int) -> Writer | None:
+        if not self._has_best_atoms or self.dimensions or self.power not in SQUARE_ROOTS:
+            return None
+        write = bind(
+            _write_grid,
+            patch=self.patch,
+            cell=self.cell,
+            step=self.step,
+            rectification=self.rectification,
+            roots=SQUARE_ROOTS[self.power],
+        )
+        tents = tent_tables(widest // self.step, 1, self.cell, self.step)
+        return Writer(write, (self._coder.weights, (self.epsilon * self._coder.scale) ** 2, *tents))
 
     def grids(self, planes: Planes) -> Floats:
         histograms = self._histograms(planes)
@@ -175,6 +211,29 @@ class HSC(Descriptor):
             epsilon=self.epsilon,
             power=self.power,
         )
+
+
+def _write_grid(
+    picture: Picture,
+    grid: Array,
+    channels: int,
+    weights: Array,
+    floor: Value,
+    *tents: Any,
+    patch: int,
+    cell: int,
+    step: int,
+    rectification: str,
+    roots: int,
+) -> None:
+    rows, columns = picture.height // step, picture.width // step
+    pitch = round_up(picture.width // cell, CELLS)
+    with empty(np.int16, 2, rows * columns + SPARE) as codes:
+        slots, sizes = codes.at(0), codes.at(1)
+        write_codes(picture, weights, slots, sizes, channels, patch, step, MULTIPLIES_BYTES)
+        slots, sizes = slots.part(0, rows, columns), sizes.part(0, rows, columns)
+        cells = grid.corner(picture.height // cell, grid.shape[1], pitch)
+        write_histograms(slots, sizes, tents, floor, cells, rectification, roots)
 
 
 def _sample_patches(images: Planes | Sequence[Planes], side: int, count: int, seed: int) -> Floats:

@@ -17,7 +17,7 @@ from hogdet.features.blocks import Method
 from hogdet.features.hog import grid_centres
 from hogdet.features.norms import normalise
 from hogdet.features.oriented import OrientedDescriptor, Size, down_and_across, size_within
-from hogdet.features.resample import to_planes, widened
+from hogdet.features.planes import to_planes, widened
 from hogdet.features.rows import VotesAt, level_ring, voting_rows
 from hogdet.media.images import ImageSource, read_image
 from hogdet.runtime.threads import parallel_map
@@ -32,8 +32,8 @@ from hogdet.runtime.vectors import (
     maximum,
     minimum,
     when,
+    zeros,
 )
-from hogdet.runtime.vectors.system import zeros
 from hogdet.settings import check_settings
 
 UNITS = 4096  # To a vote of 1. The strongest gradient fills 2**53 only after 6 billion pixels.

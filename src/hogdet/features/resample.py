@@ -1,108 +1,63 @@
 """Bilinear resampling of 8-bit planes, bit for bit as OpenCV's INTER_LINEAR_EXACT."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from hogdet.arrays import Boxes, Pixels, Planes
+from hogdet.features.planes import WIDE
 from hogdet.runtime.vectors import (
-    LANES,
     Array,
     Value,
     Variable,
     constant,
-    kernel,
+    empty,
     loop,
     maximum,
     minimum,
+    round_up,
     steps,
     when,
     where,
+    zeros,
 )
 
-WIDE = 2 * LANES  # Lanes of 16 bits.
 TABLE = 16  # Bytes that every CPU can look up in one instruction.
+GROUPS = {8: 2.0, 4: 4.5, 1: np.inf}
+"""Target columns whose sources all lie within one table, and the most that they can shrink by."""
 
 
-def widened(planes: Planes, width: int) -> Planes:
-    """Repeat the last column until the planes are wide enough to fill a vector."""
-    if planes.shape[-1] >= width:
-        return planes
-    return planes.take(np.arange(width), axis=-1, mode="clip")
+class Picture(NamedTuple):
+    """Planes inside a kernel. Vectors may read and write the columns past `width`."""
+
+    planes: Array
+    width: Value
+
+    @property
+    def height(self) -> Value:
+        return self.planes.shape[1]
 
 
-def to_planes(pixels: Pixels, *, reverse: bool = False) -> Planes:
-    """(height, width, channels) to (channels, height, width), on request last channel first."""
-    height, width, channels = pixels.shape
-    if channels == 1 or height * width < 2 * WIDE:
-        return np.ascontiguousarray(pixels.transpose(2, 0, 1)[:: -1 if reverse else 1])
-    planes = np.empty((3, height * width), np.uint8)
-    _split_channels(np.ascontiguousarray(pixels).reshape(-1), planes[::-1] if reverse else planes)
-    return planes.reshape(3, height, width)
+def write_halved(source: Picture, half: Picture, channel: Value) -> None:
+    """Average each 2x2 square. An odd last row or column is repeated.
 
-
-@kernel
-def _split_channels(mixed: Array, planes: Array) -> None:
-    for x in steps(planes.shape[1], 2 * WIDE):
-        triples = mixed.load(3 * x, lanes=6 * WIDE)
-        for channel in range(3):
-            planes[channel, x] = triples[channel::3]
-
-
-def halve(planes: Planes) -> Planes:
-    """Average each 2x2 square. An odd last row or column is repeated."""
-    channels, height, width = planes.shape
-    source = widened(planes, 2 * WIDE)
-    half = np.empty((channels, (height + 1) // 2, (source.shape[2] + 1) // 2), np.uint8)
-    _halve(source, half)
-    return half[:, :, : (width + 1) // 2]
-
-
-@kernel
-def _halve(planes: Array, half: Array) -> None:
-    channels, height, width = planes.shape
-    for channel in loop(channels):
-        for y in loop(half.shape[1]):
-            upper, lower = (
-                planes.at(channel, 2 * y),
-                planes.at(channel, minimum(2 * y + 1, height - 1)),
-            )
-            target = half.at(channel, y)
-            last = upper[width - 1].astype(np.uint16) + lower[width - 1].astype(np.uint16)
-            target[half.shape[2] - 1] = ((last + 1) >> 1).astype(np.uint8)
-            for x in steps(width // 2, WIDE):
-                above, below = (
-                    r.load(2 * x, lanes=2 * WIDE).view(np.uint16) for r in (upper, lower)
-                )
-                four = (above & 255) + (above >> 8) + (below & 255) + (below >> 8)
-                target[x] = ((four + 2) >> 2).astype(np.uint8)
-
-
-def resample(
-    planes: Planes, boxes: Boxes, height: int, width: int, *, largest_step: float | None = None
-) -> Planes:
-    """Stretch each box onto a height x width grid, giving (boxes, channels, height, width).
-
-    Beyond the planes, their edge repeats. A box with x1 < x0 comes out mirrored. There is no
-    anti-aliasing: shrink by 2 at most, and `halve` for the rest. `largest_step`, the most source
-    columns to a target column, saves working that out from the boxes.
+    Both have room for 2 * WIDE columns.
     """
-    if largest_step is None:
-        largest_step = np.abs(boxes[:, 2] - boxes[:, 0]).max(initial=0) / width
-    # A group is the target columns whose sources all lie within one table.
-    group = 8 if largest_step <= 2 else 4 if largest_step <= 4.5 else 1
-    pitch = -(-width // WIDE) * WIDE
-    result = np.empty((len(boxes), len(planes), height, pitch), np.uint8)
-    _resample(
-        widened(planes, TABLE),
-        np.ascontiguousarray(boxes, np.float64),
-        result,
-        width,
-        np.empty(pitch, np.int32),
-        np.zeros((2, 2 * pitch + TABLE), np.uint8),
-        np.empty((3, len(planes), pitch + TABLE), np.uint16),
-        group=group,
-        channels=len(planes),
-    )
-    return result[..., :width]
+    for y in loop(half.height):
+        upper = source.planes.at(channel, 2 * y)
+        lower = source.planes.at(channel, minimum(2 * y + 1, source.height - 1))
+        target = half.planes.at(channel, y)
+        for x in steps(maximum(source.width // 2, WIDE), WIDE):
+            above, below = (r.load(2 * x, lanes=2 * WIDE).view(np.uint16) for r in (upper, lower))
+            four = (above & 255) + (above >> 8) + (below & 255) + (below >> 8)
+            target[x] = ((four + 2) >> 2).astype(np.uint8)
+        with when((source.width & 1) > 0):
+            above, below = (r[source.width - 1].astype(np.uint16) for r in (upper, lower))
+            target[half.width - 1] = ((above + below + 1) >> 1).astype(np.uint8)
+
+
+def group_for(step: float) -> int:
+    """The largest group that can shrink by this much."""
+    return next(group for group, most in GROUPS.items() if step <= most)
 
 
 def _locate(index: Value, start: Value, step: Value, size: Value) -> tuple[Value, Value]:
@@ -114,15 +69,15 @@ def _locate(index: Value, start: Value, step: Value, size: Value) -> tuple[Value
 
 
 def _plan_columns(
-    box: Array, width: Value, source_width: Value, starts: Array, tables: Array, group: int
+    source: Picture, box: Value, width: Value, starts: Array, tables: Array, group: int
 ) -> None:
     """For each group, where its table starts; for each column, two places in it and a weight."""
     step = (box[2] - box[0]) / width.astype(np.float64)
     for x in loop(0, starts.shape[0], group):
         columns = x.astype(np.int32) + constant(range(group), np.int32)
-        pixel, weight = _locate(columns, box[0], step, source_width)
+        pixel, weight = _locate(columns, box[0], step, source.width)
         leftmost = minimum(pixel[:1], pixel[-1:])
-        starts[x] = minimum(leftmost, source_width.astype(np.int32) - TABLE)
+        starts[x] = minimum(leftmost, source.planes.shape[2].astype(np.int32) - TABLE)
         place = minimum(pixel - starts[x], TABLE - 2)
         tables[0, 2 * x] = (place + ((place + 1) << 8)).astype(np.uint16).view(np.uint8)
         tables[1, 2 * x] = weight.astype(np.uint16).view(np.uint8)
@@ -148,11 +103,11 @@ def _stretch_row(
             row[channel, x] = pairs * (256 - weight) + (pairs >> 8) * (257 * weight)
 
 
-def _blend_rows(upper: Array, lower: Array, weight: Array, target: Array) -> None:
+def _blend_rows(upper: Array, lower: Array, weight: Array, target: Array, width: Value) -> None:
     """`weight` holds the lower row's share, out of 65536, in each lane. Read from memory, it lets
     LLVM multiply in one instruction. A difference that wraps around adds that share too much.
     """
-    for x in loop(0, target.shape[0], WIDE):
+    for x in loop(0, width, WIDE):
         fraction = weight.load(0, lanes=WIDE)
         above, below = upper.load(x, lanes=WIDE), lower.load(x, lanes=WIDE)
         change = ((below - above).astype(np.uint32) * fraction.astype(np.uint32) >> 16).astype(
@@ -162,41 +117,34 @@ def _blend_rows(upper: Array, lower: Array, weight: Array, target: Array) -> Non
         target[x] = ((above + change - excess + 128) >> 8).astype(np.uint8)
 
 
-@kernel
-def _resample(
-    planes: Array,
-    boxes: Array,
-    result: Array,
-    width: Value,
-    starts: Array,
-    tables: Array,
-    rows: Array,
-    *,
-    group: int,
-    channels: int,
+def write_resampled(
+    source: Picture, box: Value, target: Picture, channels: int, group: int = 8
 ) -> None:
-    source_height, source_width = planes.shape[1:]
-    height = result.shape[2]
-    for index in loop(boxes.shape[0]):
-        box = boxes.at(index)
-        _plan_columns(box, width, source_width, starts, tables, group)
-        step = (box[3] - box[1]) / height.astype(np.float64)
+    """Stretch a box of the source, x0, y0, x1, y1, over the target. With x1 < x0 it is mirrored.
+
+    Beyond the source, its edge repeats. There is no anti-aliasing: shrink by 2 at most, and halve
+    for the rest. The source has room for TABLE columns, and the target for whole vectors.
+    """
+    pitch = round_up(target.width, WIDE)
+    with (
+        empty(np.int32, pitch) as starts,
+        zeros(np.uint8, 2, 2 * pitch + TABLE) as tables,
+        empty(np.uint16, 3, channels, pitch + TABLE) as rows,
+    ):
+        _plan_columns(source, box, target.width, starts, tables, group)
+        step = (box[3] - box[1]) / target.height.astype(np.float64)
         # Stretched source row r waits in rows[r % 2], as the next target row often needs it too.
         held = Variable(constant(-2, np.int64))
-        for y in loop(height):
-            pixel, weight = _locate(y, box[1], step, source_height)
+        for y in loop(target.height):
+            pixel, weight = _locate(y, box[1], step, source.height)
             top = pixel.astype(np.int64)
             for needed in loop(top, top + 2):
                 with when((needed < held.value) | (needed > held.value + 1)):
-                    inside = minimum(needed, source_height - 1)
-                    _stretch_row(
-                        planes, inside, starts, tables, rows.at(needed & 1), group, channels
-                    )
+                    inside, row = minimum(needed, source.height - 1), rows.at(needed & 1)
+                    _stretch_row(source.planes, inside, starts, tables, row, group, channels)
             held.value = top
             rows[2, 0, 0] = (weight.astype(np.uint16) << 8).spread(WIDE)
             for channel in loop(channels):
-                upper, lower = (
-                    rows.at((top + (weight >> 8).astype(np.int64)) & 1, channel),
-                    rows.at(~top & 1, channel),
-                )
-                _blend_rows(upper, lower, rows.at(2, 0), result.at(index, channel, y))
+                upper = rows.at((top + (weight >> 8).astype(np.int64)) & 1, channel)
+                lower = rows.at(~top & 1, channel)
+                _blend_rows(upper, lower, rows.at(2, 0), target.planes.at(channel, y), pitch)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from hogdet.arrays import Floats
 from hogdet.features.gradients import mirrored
-from hogdet.features.resample import widened
+from hogdet.features.planes import widened
 from hogdet.runtime.vectors import LANES, Array, Value, constant, fma, kernel, loop, minimum, steps
 
 ROWS_AT_ONCE = 8  # Each row that is loaded serves all of these that it reaches.

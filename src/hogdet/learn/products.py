@@ -14,16 +14,20 @@ from hogdet.runtime.vectors import (
     Variable,
     constant,
     fma,
-    kernel,
     loop,
     minimum,
+    parallel_kernel,
 )
+
+OUTPUTS_AN_ITEM = 20  # Threads share out the weights, which then pass through one cache each.
 
 
 def products(samples: Floats | Ints, weights: Floats | Ints) -> Floats:
     """samples @ weights.T as float32, for two float32 or two int16 matrices."""
     result = np.empty((len(samples), len(weights)), np.float32)
-    _products(samples, weights, result, whole=samples.itemsize == 2)
+    _products(
+        -(-len(weights) // OUTPUTS_AN_ITEM), samples, weights, result, whole=samples.itemsize == 2
+    )
     return result
 
 
@@ -39,9 +43,10 @@ def _multiply_add(first: Value, second: Value, running: Value) -> Value:
     return running + (pairs[::2] + pairs[1::2])  # One instruction multiplies and adds the pairs.
 
 
-@kernel
-def _products(samples: Array, weights: Array, result: Array, *, whole: bool) -> None:
-    (count, length), outputs = samples.shape, weights.shape[0]
+@parallel_kernel
+def _products(item: Value, samples: Array, weights: Array, result: Array, *, whole: bool) -> None:
+    (count, length), first = samples.shape, item * OUTPUTS_AN_ITEM
+    stop = minimum(first + OUTPUTS_AN_ITEM, weights.shape[0])
     lanes, zero = (
         (2 * LANES, constant(0, np.int32, LANES))
         if whole
@@ -50,8 +55,8 @@ def _products(samples: Array, weights: Array, result: Array, *, whole: bool) -> 
     # The sums, a vector of each sample, one of weights and, for integers, a product: 16 registers.
     samples_at_once, outputs_at_once = (2, 5) if whole else (3, 4)
     filled = length // lanes * lanes
-    for first_output in loop(0, outputs, outputs_at_once):
-        columns = [minimum(first_output + i, outputs - 1) for i in range(outputs_at_once)]
+    for first_output in loop(first, stop, outputs_at_once):
+        columns = [minimum(first_output + i, stop - 1) for i in range(outputs_at_once)]
         for first_sample in loop(0, count, samples_at_once):
             rows = [minimum(first_sample + i, count - 1) for i in range(samples_at_once)]
             sums = [[Variable(zero) for _ in rows] for _ in columns]
@@ -66,7 +71,7 @@ def _products(samples: Array, weights: Array, result: Array, *, whole: bool) -> 
                     result[row, column] = running.value.sum().astype(np.float32)
     for x in loop(filled, length):
         for row in loop(count):
-            for column in loop(outputs):
+            for column in loop(first, stop):
                 result[row, column] += samples[row, x].astype(np.float32) * weights[
                     column, x
                 ].astype(np.float32)

@@ -4,7 +4,18 @@ import numpy as np
 
 from hogdet.arrays import Floats, Ints
 from hogdet.learn.products import products
-from hogdet.runtime.vectors import LANES, Array, Variable, brief_kernel, constant, fma, loop, steps
+from hogdet.runtime.vectors import (
+    LANES,
+    Array,
+    Value,
+    Variable,
+    brief_kernel,
+    constant,
+    fma,
+    loop,
+    parallel_kernel,
+    steps,
+)
 
 # Rows are scaled to this length, so no value and no dot product of two rows can overflow.
 # Rounding then disturbs a product by about one part in 80,000 of the rows' lengths multiplied.
@@ -31,24 +42,23 @@ def _quantise(rows: Floats) -> tuple[Ints, Floats]:
         rows = np.pad(rows, [(0, 0), (0, LANES)])
     whole = np.zeros((len(rows), -(-rows.shape[1] // (2 * LANES)) * 2 * LANES), np.int16)
     scales = np.empty(len(rows), np.float32)
-    _round_rows(rows, whole, scales)
+    _round_row(len(rows), rows, whole, scales)
     return whole, scales
 
 
-@brief_kernel
-def _round_rows(rows: Array, whole: Array, scales: Array) -> None:
-    count, length = rows.shape
-    for row in loop(count):
-        squares = Variable(constant(1e-20, np.float32, LANES))
-        for x in loop(0, length - LANES + 1, LANES):
-            squares.value = fma(rows.load(row, x), rows.load(row, x), squares.value)
-        square = Variable(squares.value.sum())
-        for x in loop(length // LANES * LANES, length):
-            square.value += rows[row, x] * rows[row, x]
-        scales[row] = square.value.sqrt() / ROW_LENGTH
-        factor = 1 / scales[row]
-        for x in steps(length, LANES):
-            whole[row, x] = (rows.load(row, x) * factor).rint().astype(np.int32).astype(np.int16)
+@parallel_kernel
+def _round_row(row: Value, rows: Array, whole: Array, scales: Array) -> None:
+    length = rows.shape[1]
+    squares = Variable(constant(1e-20, np.float32, LANES))
+    for x in loop(0, length - LANES + 1, LANES):
+        squares.value = fma(rows.load(row, x), rows.load(row, x), squares.value)
+    square = Variable(squares.value.sum())
+    for x in loop(length // LANES * LANES, length):
+        square.value += rows[row, x] * rows[row, x]
+    scales[row] = square.value.sqrt() / ROW_LENGTH
+    factor = 1 / scales[row]
+    for x in steps(length, LANES):
+        whole[row, x] = (rows.load(row, x) * factor).rint().astype(np.int32).astype(np.int16)
 
 
 @brief_kernel

@@ -7,7 +7,7 @@ import numpy as np
 
 from hogdet.arrays import Ints, Planes
 from hogdet.errors import HogdetError
-from hogdet.features.resample import to_planes
+from hogdet.features.planes import to_planes
 
 Pair = tuple[int, int]
 """x, then y."""

@@ -5,7 +5,7 @@ import numpy as np
 from hogdet.arrays import Floats, Planes
 from hogdet.features.blocks import Method
 from hogdet.features.gradients import lanes_from
-from hogdet.features.resample import widened
+from hogdet.features.planes import widened
 from hogdet.features.rows import level_ring, voting_rows
 from hogdet.opencv.padding import Padded
 from hogdet.runtime.vectors import LANES, Array, Value, join, kernel, loop, where
@@ -17,8 +17,20 @@ def pixel_votes(image: Padded, method: Method) -> tuple[Floats, Planes]:
     weights = np.empty((height * width + LANES) * 2, np.float32)  # A row's last vector may overrun.
     bins = np.empty(weights.shape, np.uint8)
     planes, ring = widened(image.planes, LANES), level_ring(method, channels, width)
-    _vote(planes, width, image.later_wins_from, ring, weights, bins, method=method, count=channels)
-    inside = slice(image.rim, height - image.rim), slice(image.rim, width - image.rim)
+    _vote(
+        planes,
+        width,
+        image.padding.later_wins_from,
+        ring,
+        weights,
+        bins,
+        method=method,
+        count=channels,
+    )
+    inside = (
+        slice(image.padding.rim, height - image.padding.rim),
+        slice(image.padding.rim, width - image.padding.rim),
+    )
     used, shape = slice(height * width * 2), (height, width, 2)
     return weights[used].reshape(shape)[inside], bins[used].reshape(shape)[inside]
 

@@ -7,17 +7,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hogdet.arrays import Floats, Ints, Planes
+from hogdet.arrays import Floats
 from hogdet.errors import HogdetError
-from hogdet.features.resample import resample
 from hogdet.files import StrPath
-from hogdet.opencv.arguments import Pair, number_of, planes_of, rows_of, size_of
+from hogdet.opencv.arguments import number_of, planes_of, rows_of, size_of
 from hogdet.opencv.gradient import pixel_votes
 from hogdet.opencv.grouping import cluster, or_nothing, shift_to_modes
 from hogdet.opencv.installed import getNumThreads, raises_cv2_error
+from hogdet.opencv.levels import scan_levels
 from hogdet.opencv.padding import pad
 from hogdet.opencv.windows import Windows
-from hogdet.runtime.threads import parallel_map
+from hogdet.runtime.threads import kernels_on
 from hogdet.storage.opencv_hog import DEFAULT_SETTINGS, HogSettings, read_hog, write_hog
 
 SETTINGS = [field.name for field in dataclasses.fields(HogSettings)]
@@ -34,15 +34,6 @@ class _State(NamedTuple):
     def of(settings: HogSettings, detector: Any) -> "_State":
         windows, vector = Windows(settings), settings.checked_detector(detector)
         return _State(windows, vector, windows.template(vector) if len(vector) else None)
-
-    def hits(
-        self, planes: Planes, threshold: float, stride: Pair, padding: Pair
-    ) -> tuple[Ints, Ints, Floats]:
-        """The column, row and score of each window that reaches the threshold, row by row."""
-        assert self.template
-        scores = self.windows.all_scores(pad(planes, padding, padding), stride, *self.template)
-        rows, columns = (scores >= np.float64(threshold)).nonzero()
-        return columns, rows, scores[rows, columns]
 
 
 class HOGDescriptor:
@@ -170,8 +161,8 @@ class HOGDescriptor:
             scores = values @ state.detector[: windows.length] + state.template[1]
             corners, scores = corners[scores >= threshold], scores[scores >= threshold]
         else:
-            columns, rows, scores = state.hits(planes, threshold, stride, padding)
-            corners = np.column_stack([columns, rows]) * stride - padding
+            hits = scan_levels(windows, state.template, planes, (1.0,), stride, padding, threshold)
+            _, corners, scores = hits
         return or_nothing(corners, scores.astype(np.float64))
 
     @raises_cv2_error
@@ -200,27 +191,14 @@ class HOGDescriptor:
         if not state.template:
             return (), ()
         height, width = planes.shape[1:]
-        whole = np.array([[0.0, 0.0, width, height]])
-
-        def scan(level: float) -> tuple[Ints, Ints, Floats]:
-            shape = round(height / level), round(width / level)
-            same = shape == (height, width)
-            pixels = (
-                planes
-                if same
-                else resample(planes, whole, *shape, largest_step=width / shape[1])[0]
-            )
-            return state.hits(pixels, threshold, stride, padding)
-
         levels = _levels(width, height, number_of("scale", scale), settings)
-        hits = parallel_map(scan, levels, getNumThreads())
-        scales = np.repeat(levels, [len(scores) for _, _, scores in hits])
-        if not len(scales):
+        with kernels_on(getNumThreads()):
+            indices, corners, weights = scan_levels(
+                state.windows, state.template, planes, levels, stride, padding, threshold
+            )
+        if not len(weights):
             return (), ()
-        columns, rows, weights = (
-            np.concatenate(part, dtype=float) for part in zip(*hits, strict=True)
-        )
-        corners = np.column_stack([columns, rows]) * stride - padding
+        scales = np.take(levels, indices)
         windows = np.hstack([corners, np.full(corners.shape, settings.winSize)])
         found = np.rint(windows * scales[:, None]).astype(np.int64)
         if useMeanshiftGrouping:
@@ -233,7 +211,7 @@ class HOGDescriptor:
         return or_nothing(np.hstack([near, sizes])[visible], weights[visible])
 
 
-def _levels(width: int, height: int, factor: float, settings: HogSettings) -> list[float]:
+def _levels(width: int, height: int, factor: float, settings: HogSettings) -> tuple[float, ...]:
     """1, then powers of the factor for as long as the shrunken image holds the window."""
     levels, (wide, tall) = [1.0], settings.winSize
     while factor > 1 and len(levels) < settings.nlevels:
@@ -241,7 +219,7 @@ def _levels(width: int, height: int, factor: float, settings: HogSettings) -> li
         if round(width / level) < wide or round(height / level) < tall:
             break
         levels.append(level)
-    return levels
+    return tuple(levels)
 
 
 def _into(target: Any, values: Any) -> Any:

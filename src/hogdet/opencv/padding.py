@@ -7,19 +7,27 @@ import numpy as np
 from hogdet.arrays import Planes
 from hogdet.errors import HogdetError
 from hogdet.features.gradients import mirrored
-from hogdet.features.resample import WIDE, widened
+from hogdet.features.planes import WIDE, widened
+from hogdet.features.resample import Picture
 from hogdet.opencv.arguments import Pair
 from hogdet.runtime.vectors import Array, Value, kernel, loop, maximum, steps, where
 
 MOST_PADDING = 4096
 
 
-class Padded(NamedTuple):
-    planes: Planes
+class Padding(NamedTuple):
     rim: int
     """Further pixels around the padding, which only its gradients see."""
     size: Pair
     """With the padding and without the rim."""
+
+    @staticmethod
+    def of(size: Pair, before: Pair, after: Pair) -> "Padding":
+        if before == after == (0, 0):
+            return Padding(0, size)
+        if not 0 <= min(*before, *after) <= max(*before, *after) <= MOST_PADDING:
+            raise HogdetError(f"padding must be from 0 to {MOST_PADDING}, not {before} and {after}")
+        return Padding(1, (size[0] + before[0] + after[0], size[1] + before[1] + after[1]))
 
     @property
     def later_wins_from(self) -> int:
@@ -27,31 +35,40 @@ class Padded(NamedTuple):
         return self.rim + self.size[0] // 4 * 4
 
 
+class Padded(NamedTuple):
+    planes: Planes
+    padding: Padding
+
+
 def pad(planes: Planes, before: Pair, after: Pair) -> Padded:
-    size = planes.shape[2] + before[0] + after[0], planes.shape[1] + before[1] + after[1]
-    if before == after == (0, 0):
-        return Padded(planes, 0, size)
-    if not 0 <= min(*before, *after) <= max(*before, *after) <= MOST_PADDING:
-        raise HogdetError(f"padding must be from 0 to {MOST_PADDING}, not {before} and {after}")
-    padded = np.empty((len(planes), size[1] + 2, size[0] + 2 + WIDE), np.uint8)
-    _mirror(widened(planes, WIDE), planes.shape[2], before[0] + 1, before[1] + 1, padded)
-    return Padded(padded[..., :-WIDE], 1, size)
+    channels, height, width = planes.shape
+    padding = Padding.of((width, height), before, after)
+    if not padding.rim:
+        return Padded(planes, padding)
+    padded = np.empty((channels, padding.size[1] + 2, padding.size[0] + 2 + WIDE), np.uint8)
+    _mirror(widened(planes, WIDE), width, before[0] + 1, before[1] + 1, padded)
+    return Padded(padded[..., :-WIDE], padding)
 
 
 @kernel
 def _mirror(planes: Array, width: Value, left: Value, top: Value, padded: Array) -> None:
-    """As `np.pad(mode="reflect")`, which takes longer than describing a crop does."""
+    write_mirrored(Picture(planes, width), left, top, Picture(padded, padded.shape[2] - WIDE))
+
+
+def write_mirrored(image: Picture, left: Value, top: Value, padded: Picture) -> None:
+    """As `np.pad(mode="reflect")`. The image is a vector wide, and `padded` has one to spare."""
+    width = image.width
 
     def folded(index: Value, size: Value) -> Value:
         return mirrored(abs(index) % maximum(2 * size - 2, 1), size)
 
-    for channel in loop(planes.shape[0]):
-        source, target = planes.at(channel), padded.at(channel)
+    for channel in loop(image.planes.shape[0]):
+        source, target = image.planes.at(channel), padded.planes.at(channel)
         for y in loop(target.shape[0]):
             row = source.at(folded(y - top, source.shape[0]))
-            for x in steps(source.shape[1], WIDE):
+            for x in steps(maximum(width, WIDE), WIDE):
                 target[y, x + left] = row.load(x, lanes=WIDE)
-        for added in loop(target.shape[1] - WIDE - width):
+        for added in loop(padded.width - width):
             x = where(added < left, added, added + width)
             original = left + folded(x - left, width)
             for y in loop(target.shape[0]):

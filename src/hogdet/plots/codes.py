@@ -7,7 +7,7 @@ from PIL import Image
 
 from hogdet.arrays import Floats, Ints
 from hogdet.features.hsc import HSC
-from hogdet.features.resample import to_planes
+from hogdet.features.planes import to_planes
 from hogdet.media.images import ImageSource, read_image
 from hogdet.plots.strokes import as_grey, edge_angles
 

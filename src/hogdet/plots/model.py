@@ -11,7 +11,6 @@ from hogdet.detection.crops import cut_crop
 from hogdet.detection.model import Model, Template
 from hogdet.detection.pyramid import Pyramid
 from hogdet.detection.window import describe_windows
-from hogdet.features.resample import to_planes
 from hogdet.media.images import ImageSource, read_image
 from hogdet.plots.boxes import as_picture
 from hogdet.plots.strokes import as_grey, draw_strokes, full_values
@@ -41,7 +40,7 @@ def draw_model(detector: "Detector", crop: ImageSource | None = None) -> Image.I
         ]
         return _lay_out(rows)
 
-    template, bordered = cut_crop(model, Pyramid(to_planes(read_image(crop))))
+    template, bordered = cut_crop(model, Pyramid(read_image(crop)))
     features = describe_windows(descriptor, bordered[:1]).reshape(template.weights.shape)
     features = full_values(descriptor, features)
     (down, across), window = descriptor.stride, template.window

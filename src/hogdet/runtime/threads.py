@@ -1,10 +1,10 @@
-"""One pool of Python threads. Kernels are serial and release the GIL, so they overlap."""
+"""One pool of Python threads. Kernels release the GIL, so they overlap."""
 
 import itertools
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
 from numbers import Integral
@@ -38,6 +38,31 @@ def _pool(_process_id: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(MOST_THREADS, thread_name_prefix="hogdet")
 
 
+def start(function: Callable[..., Result], *arguments: Any) -> Future[Result]:
+    return _pool(os.getpid()).submit(function, *arguments)
+
+
+class _Allowance(threading.local):
+    threads = 1
+
+
+_allowance = _Allowance()
+
+
+@contextmanager
+def kernels_on(threads: int) -> Iterator[None]:
+    """Let the parallel kernels that this thread calls use so many threads. Otherwise it is one."""
+    before, _allowance.threads = _allowance.threads, threads
+    try:
+        yield
+    finally:
+        _allowance.threads = before
+
+
+def kernel_threads() -> int:
+    return _allowance.threads
+
+
 def parallel_map(
     function: Callable[[Item], Result], items: Iterable[Item], threads: int | None
 ) -> list[Result]:
@@ -65,8 +90,9 @@ def parallel_map(
         finally:
             waiting.clear()  # After an error, the others stop too.
 
-    helpers = [_pool(os.getpid()).submit(work) for _ in range(helper_count)]
-    work()
+    helpers = [start(work) for _ in range(helper_count)]
+    with kernels_on(1):  # The other threads have items of their own.
+        work()
     for helper in helpers:
         if not helper.cancel():
             helper.result()

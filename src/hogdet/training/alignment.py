@@ -8,6 +8,7 @@ import numpy as np
 from hogdet import boxes as geometry
 from hogdet.arrays import Floats, Ints, Planes
 from hogdet.datasets import Dataset
+from hogdet.detection.offsets import moved
 from hogdet.detection.window import Window
 from hogdet.features.fhog import FHOG
 from hogdet.training.scenes import Scenes
@@ -32,7 +33,7 @@ def aligned(scenes: Scenes) -> Dataset:
     width, height = (8 * max(2, round(6 * aspect**power)) for power in (0.5, -0.5))
     window = Window((width, height), (width, height), "inside", aspect * height / width)
     tried = objects[np.repeat(np.arange(len(objects)), len(_PLACEMENTS))].framed(window)
-    frames = geometry.moved(tried.frame, np.tile(_PLACEMENTS, (len(objects), 1)))
+    frames = moved(tried.frame, np.tile(_PLACEMENTS, (len(objects), 1)))
     features: Floats = np.empty((len(tried), width * height // 64 * 31), np.float32)
 
     def describe(rows: Ints, crops: Planes) -> None:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from hogdet.detection.verifier import Appearance
+from hogdet.detection.appearance import Appearance
 from hogdet.detection.window import Window
 from hogdet.features.descriptor import Descriptor
 from hogdet.features.fhog import FHOG

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hogdet import boxes as geometry
 from hogdet.arrays import Floats
+from hogdet.detection.offsets import offsets_to
 from hogdet.detection.verifier import LOGITS_A_MARGIN, class_scores
 from hogdet.learn.blocks import multiply
 from hogdet.learn.kernel import GaussianKernel
@@ -50,7 +50,7 @@ def fit_networks(job: Job, examples: Examples, inputs: Floats) -> Head:
         ((views.class_id[:, None] == np.arange(class_count)) * examples.fit[:, None]).astype(
             np.float32
         ),
-        geometry.offsets(views.frame, views.truth).astype(np.float32),
+        offsets_to(views.frame, views.truth).astype(np.float32),
         np.column_stack([judged, OFFSET_WEIGHT * examples.boxed]).astype(np.float32),
     )
     useful = np.flatnonzero(judged | examples.boxed)

@@ -83,7 +83,9 @@ def _find_mistakes(
     An image with no boxes can also be scanned in a `mirror`.
     """
     pyramid = scenes.pyramid(index)
-    pyramids = [pyramid, Pyramid(pyramid.octave(0)[..., ::-1].copy())] if mirror else [pyramid]
+    pyramids = (
+        [pyramid, Pyramid(pyramid.planes[..., ::-1].transpose(1, 2, 0))] if mirror else [pyramid]
+    )
     found: list[list[tuple[Floats, Boxes, Floats]]] = [[] for _ in scanner.templates]
     bars = np.full(len(found), -np.inf)  # What a window must beat to be among the worst so far.
     for side, tile in product(pyramids, plan_tiles(scanner, pyramid.width, pyramid.height)):

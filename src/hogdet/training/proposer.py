@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hogdet import boxes as geometry
 from hogdet.arrays import Flags, Floats
 from hogdet.detection.model import Scanner
+from hogdet.detection.offsets import offsets_to
 from hogdet.learn.ridge import fit_ridge
 from hogdet.learn.svm import LinearFit
 from hogdet.runtime.threads import parallel_map
@@ -78,7 +78,7 @@ def _refiners(job: Job, pool: Pool, positives: Views) -> list[Floats | None]:
         return [None] * (job.folds.count + 1)
     # An odd step takes mirrored and plain copies alike.
     rows = slice(0, len(positives), len(positives) // MOST_ROWS_TO_REFINE * 2 + 1)
-    offsets = geometry.offsets(positives.frame[rows], positives.truth[rows])
+    offsets = offsets_to(positives.frame[rows], positives.truth[rows])
     folds = pool.folds[rows], job.folds.count
     return list(
         fit_ridge(pool.features[rows], offsets, REFINER_PENALTY, *folds, job.scenes.threads)

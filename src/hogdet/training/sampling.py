@@ -6,6 +6,7 @@ import numpy as np
 
 from hogdet import boxes as geometry
 from hogdet.detection.crops import object_in_crop
+from hogdet.detection.offsets import moved
 from hogdet.detection.window import Window
 from hogdet.training.scenes import Scenes
 from hogdet.training.symmetry import Symmetry
@@ -87,7 +88,7 @@ def part_views(objects: Views, largest: float, random: np.random.Generator) -> V
     """Zoomed-in parts of framed objects. They look like the object, but are not one."""
     zoom = random.uniform(0.3, largest, (len(objects), 1))
     shift = (1 - zoom) * random.uniform(-0.5, 0.5, (len(objects), 2))
-    frame = geometry.moved(objects.frame, np.column_stack([shift, np.log(zoom), np.log(zoom)]))
+    frame = moved(objects.frame, np.column_stack([shift, np.log(zoom), np.log(zoom)]))
     return dataclasses.replace(
         objects, frame=frame, truth=frame, class_id=np.full(len(objects), BACKGROUND)
     )

@@ -9,7 +9,6 @@ from hogdet import boxes as geometry
 from hogdet.arrays import Boxes, Flags, Ints
 from hogdet.datasets import Dataset
 from hogdet.detection.pyramid import Pyramid
-from hogdet.features.resample import to_planes
 from hogdet.runtime.threads import Progress, parallel_map, reporting
 
 BACKGROUND_OVERLAP = (
@@ -45,7 +44,7 @@ class Scenes:
         self._pyramids: dict[int, Pyramid] = {}
 
     def pyramid(self, index: int) -> Pyramid:
-        pyramid = self._pyramids.get(index) or Pyramid(to_planes(self.images[index].pixels()))
+        pyramid = self._pyramids.get(index) or Pyramid(self.images[index].pixels())
         if self._cached[index]:
             self._pyramids[index] = pyramid
         return pyramid

@@ -6,9 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from hogdet.arrays import Flags, Floats, Ints, Planes
+from hogdet.detection.appearance import Appearance
 from hogdet.detection.model import Scanner
-from hogdet.detection.search import Candidates, refined, verified
-from hogdet.detection.verifier import Appearance, Verifier, class_scores
+from hogdet.detection.offsets import refined
+from hogdet.detection.search import Candidates, verified
+from hogdet.detection.verifier import Verifier, class_scores
 from hogdet.learn.blocks import multiply
 from hogdet.learn.quantised import QuantisedMap
 from hogdet.learn.subspace import principal_subspace

@@ -8,6 +8,7 @@ import numpy as np
 
 from hogdet import boxes as geometry
 from hogdet.arrays import Boxes, Flags, Floats, Ints, Planes
+from hogdet.detection.offsets import moved
 from hogdet.detection.pyramid import Pyramid
 from hogdet.detection.window import Window
 from hogdet.features.coding import luma
@@ -97,7 +98,7 @@ class Views:
         """Move each frame by up to `shift` of its width and height, and `growth` in log size."""
         noise = random.uniform(-1, 1, (len(self), 3))
         offsets = np.column_stack([noise[:, :2] * shift, noise[:, [2, 2]] * growth])
-        return dataclasses.replace(self, frame=geometry.moved(self.frame, offsets))
+        return dataclasses.replace(self, frame=moved(self.frame, offsets))
 
     def cut(self, pyramid: Pyramid, window: Window, border: tuple[int, int]) -> Planes:
         """The pixels of views that all belong to one image."""

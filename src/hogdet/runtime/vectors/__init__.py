@@ -14,14 +14,20 @@ place of computing. Numba compiles the IR. So there are two times:
   loop is unrolled, and a list of `Value`s becomes a set of registers.
 - Positional arguments, `loop`, `steps`, `when` and `Variable` act when the kernel runs.
 
+A function that takes `Array`s and `Value`s can be called from any kernel, and becomes part of it.
+Those that fill an array are named `write_...`. A `parallel_kernel` spreads its items over threads.
+
 No instruction is named, so the same kernel serves AVX-512, AVX2 and Arm. Indices are unchecked
 unless `NUMBA_BOUNDSCHECK=1`, and never wrap around.
 """
 
-from hogdet.runtime.vectors.compiler import brief_kernel, kernel
-from hogdet.runtime.vectors.control import Variable, loop, steps, when
-from hogdet.runtime.vectors.machine import LANES, REGISTERS
-from hogdet.runtime.vectors.memory import Array, scratch
+from hogdet.runtime.vectors.compiler import Bound, bind, brief_kernel, kernel
+from hogdet.runtime.vectors.control import Variable, as_long_as, loop, round_up, steps, when
+from hogdet.runtime.vectors.machine import LANES
+from hogdet.runtime.vectors.memory import Array, either, scratch
+from hogdet.runtime.vectors.parallel import parallel_kernel
+from hogdet.runtime.vectors.records import Real, Whole, read_record, tabulate
+from hogdet.runtime.vectors.system import empty, math_call, zeros
 from hogdet.runtime.vectors.values import (
     Value,
     constant,
@@ -35,21 +41,33 @@ from hogdet.runtime.vectors.values import (
 
 __all__ = [
     "LANES",
-    "REGISTERS",
     "Array",
+    "Bound",
+    "Real",
     "Value",
     "Variable",
+    "Whole",
+    "as_long_as",
+    "bind",
     "brief_kernel",
     "constant",
+    "either",
+    "empty",
     "fma",
     "join",
     "kernel",
     "loop",
+    "math_call",
     "maximum",
     "minimum",
+    "parallel_kernel",
+    "read_record",
+    "round_up",
     "scratch",
     "steps",
+    "tabulate",
     "total",
     "when",
     "where",
+    "zeros",
 ]

@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable
 from functools import cache, wraps
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numba
 import numpy as np
@@ -46,6 +46,25 @@ def brief_kernel(function: Traced) -> Callable[..., int]:
     return kernel(function, keep_gil=True)
 
 
+class Bound(NamedTuple):
+    """A traced function with its settings, for a kernel to take as one of its own settings."""
+
+    function: Traced
+    settings: tuple[tuple[str, Any], ...]
+
+    def __call__(self, *arguments: Any) -> Value | None:
+        return self.function(*arguments, **dict(self.settings))
+
+    def __repr__(self) -> str:
+        """Names that kernel's cached code, so it changes with the source, and not with the run."""
+        source = _source_digest(inspect.getfile(self.function))
+        return f"Bound({self.function.__name__}, {self.settings}, {source})"
+
+
+def bind(function: Traced, **settings: Any) -> Bound:
+    return Bound(function, tuple(settings.items()))
+
+
 _being_compiled: list[tuple[Traced, dict[str, Any]]] = []
 _lock = threading.Lock()
 
@@ -59,7 +78,7 @@ def _compile(
         return _write_ir(arguments)
 
     # Numba names its cache files after the function, and watches this file alone for edits.
-    identity = (_source_digest(inspect.getfile(function)), settings, types, LANES)
+    identity = (_source_digest(inspect.getfile(inspect.unwrap(function))), settings, types, LANES)
     digest = hashlib.sha256(repr((identity, numba.config.BOUNDSCHECK)).encode()).hexdigest()
     entry.__qualname__ = f"{function.__name__}_{digest[:16]}"
     dispatcher: Any = jit(entry, keep_gil=keep_gil)

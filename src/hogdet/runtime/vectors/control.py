@@ -1,14 +1,19 @@
 """Loops, branches and variables that act when a kernel runs."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import TypeVar
 
 from numba.core import cgutils
 
 from hogdet.runtime.vectors.values import Value, alike, minimum, trace
 
+Size = TypeVar("Size", int, Value)
 
-def loop(start: Value | int, stop: Value | int | None = None, step: int = 1) -> Iterator[Value]:
+
+def loop(
+    start: Value | int, stop: Value | int | None = None, step: Value | int = 1
+) -> Iterator[Value]:
     """Like `range`, with a positive step. Do not `break` or `return` out of it."""
     first, last, stride = alike(0, start, step) if stop is None else alike(start, stop, step)
     bounds = first.llvm, last.llvm, stride.llvm
@@ -23,6 +28,24 @@ def steps(count: Value, width: int) -> Iterator[Value]:
     """
     for start in loop(0, count, width):
         yield minimum(start, count - width)
+
+
+def as_long_as(condition: Callable[[], Value]) -> Iterator[None]:
+    """A `while` loop, written `for _ in as_long_as(lambda: ...)`."""
+    builder = trace.builder
+    test, body, end = (builder.append_basic_block() for _ in range(3))
+    builder.branch(test)
+    builder.position_at_end(test)
+    builder.cbranch(condition().llvm, body, end)
+    builder.position_at_end(body)
+    yield
+    builder.branch(test)
+    builder.position_at_end(end)
+
+
+def round_up(size: Size, unit: int) -> Size:
+    """To a multiple of the unit, inside a kernel or out."""
+    return (size + (unit - 1)) // unit * unit
 
 
 @contextmanager

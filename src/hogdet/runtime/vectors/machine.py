@@ -19,5 +19,3 @@ def _vector_bits() -> int:
 
 LANES = _vector_bits() // 32
 """How many float32 values fit in a register. Twice as many int16 do."""
-
-REGISTERS = 32 if LANES == 16 or binding.get_process_triple().startswith(("aarch", "arm")) else 16

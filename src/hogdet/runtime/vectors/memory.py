@@ -10,7 +10,7 @@ from numpy.typing import DTypeLike
 
 from hogdet.runtime.vectors.control import fail_if
 from hogdet.runtime.vectors.machine import LANES
-from hogdet.runtime.vectors.values import Value, alike, constant, llvm_type, trace
+from hogdet.runtime.vectors.values import Value, alike, constant, llvm_type, trace, where
 
 Index = Value | int
 
@@ -25,7 +25,7 @@ class Array:
     def __init__(
         self, start: Any, dtype: DTypeLike, shape: Sequence[Value], strides: Sequence[Value]
     ) -> None:
-        self._start = start
+        self.start = start
         self._strides = tuple(strides)  # In bytes.
         self.dtype = np.dtype(dtype)
         self.shape = tuple(shape)
@@ -43,8 +43,20 @@ class Array:
         strides[-1] = constant(dtype.itemsize, np.int64)
         return cls(fields.data, dtype, shape, strides)
 
+    @classmethod
+    def from_words(cls, dtype: DTypeLike, words: Sequence[Value]) -> "Array":
+        axes = len(words) // 2
+        strides = *words[1 + axes :], constant(np.dtype(dtype).itemsize, np.int64)
+        start = trace.builder.inttoptr(words[0].llvm, cgutils.voidptr_t)
+        return cls(start, dtype, words[1 : 1 + axes], strides)
+
+    def words(self) -> list[Value]:
+        """Its address, its shape and all but the last of its strides, as int64."""
+        address = Value(trace.builder.ptrtoint(self.start, llvm_type(np.int64)), np.int64)
+        return [address, *self.shape, *self._strides[:-1]]
+
     def _address(self, indices: Sequence[Index], lanes: int) -> Any:
-        address = trace.builder.bitcast(self._start, cgutils.voidptr_t)
+        address = trace.builder.bitcast(self.start, cgutils.voidptr_t)
         for axis, index in enumerate(indices):
             position = alike(index)[0].astype(np.int64)
             if numba.config.BOUNDSCHECK:
@@ -52,7 +64,7 @@ class Array:
                 outside = (position < 0) | (position + extent > self.shape[axis])
                 fail_if(outside, IndexError, f"a kernel's index on axis {axis} is out of bounds")
             address = trace.builder.gep(address, [(position * self._strides[axis]).llvm])
-        return trace.builder.bitcast(address, llvm_type(self.dtype, lanes).as_pointer())
+        return trace.builder.bitcast(address, llvm_type(self.dtype, max(lanes, 1)).as_pointer())
 
     def _element(self, indices: Index | tuple[Index, ...], lanes: int) -> Any:
         indices = indices if isinstance(indices, tuple) else (indices,)
@@ -64,6 +76,21 @@ class Array:
         used = len(indices)
         return Array(self._address(indices, 1), self.dtype, self.shape[used:], self._strides[used:])
 
+    def part(self, start: Index, *shape: Index) -> "Array":
+        """Of a flat array, like NumPy's `array[start:][:size].reshape(shape)`."""
+        size, *strides = dense_strides(self.dtype, shape)
+        if numba.config.BOUNDSCHECK:
+            outside = size // self.dtype.itemsize + start > self.shape[0]
+            fail_if(outside, IndexError, "a part of a kernel's array is out of bounds")
+        return Array(self._address([start], 0), self.dtype, alike(*shape), strides)
+
+    def corner(self, *shape: Index) -> "Array":
+        """Like NumPy's `array[:rows, :columns]`, with a size for every axis."""
+        if numba.config.BOUNDSCHECK:
+            for size, whole in zip(shape, self.shape, strict=True):
+                fail_if(whole < size, IndexError, "a corner of a kernel's array is out of bounds")
+        return Array(self.start, self.dtype, alike(*shape), self._strides)
+
     def load(self, *indices: Index, lanes: int = LANES) -> Value:
         return Value(trace.builder.load(self._element(indices, lanes), align=1), self.dtype)
 
@@ -74,6 +101,34 @@ class Array:
         if value.dtype != self.dtype:
             raise TypeError(f"cannot store {value.dtype.name} in an array of {self.dtype.name}")
         trace.builder.store(value.llvm, self._element(indices, value.lanes), align=1)
+
+    # Between threads: one that observes what another published, or added, also sees all that the
+    # other wrote before it.
+
+    def observe(self, index: int) -> Value:
+        return Value(trace.builder.load_atomic(self._element(index, 1), "seq_cst", 8), self.dtype)
+
+    def publish(self, index: int, value: Value) -> None:
+        trace.builder.store_atomic(value.llvm, self._element(index, 1), "seq_cst", 8)
+
+    def exchange_add(self, index: int, amount: int) -> Value:
+        """Adds in one indivisible step, and returns what was there."""
+        place, step = self._element(index, 1), constant(amount, self.dtype).llvm
+        return Value(trace.builder.atomic_rmw("add", place, step, "seq_cst"), self.dtype)
+
+
+def either(condition: Value, chosen: Array, otherwise: Array) -> Array:
+    """`where`, for two arrays of one type and with as many axes."""
+    pairs = zip(chosen.words(), otherwise.words(), strict=True)
+    return Array.from_words(chosen.dtype, [where(condition, *pair) for pair in pairs])
+
+
+def dense_strides(dtype: DTypeLike, shape: Sequence[Index]) -> list[Value]:
+    """The size in bytes of an array with no gaps, followed by its strides."""
+    strides = [constant(np.dtype(dtype).itemsize, np.int64)]
+    for size in reversed(shape):
+        strides.insert(0, strides[0] * size)
+    return strides
 
 
 def scratch(dtype: DTypeLike, *shape: int) -> Array:

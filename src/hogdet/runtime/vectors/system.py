@@ -1,35 +1,56 @@
-"""What a kernel asks of the C library: memory too large for the stack, and scalar mathematics."""
+"""What a kernel asks of the C library: memory too large for the stack, mathematics, and a rest."""
 
+import ctypes
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba.core import cgutils
 from numpy.typing import DTypeLike
 
-from hogdet.runtime.vectors.memory import Array
-from hogdet.runtime.vectors.values import Value, alike, constant, trace
+from hogdet.runtime.vectors.memory import Array, Index, dense_strides
+from hogdet.runtime.vectors.values import Value, alike, trace, where
+
+if sys.platform == "win32":
+    _YIELD = ctypes.windll.kernel32.SwitchToThread
+else:
+    _YIELD = ctypes.CDLL(None).sched_yield
+binding.add_symbol("hogdet_yield", ctypes.cast(_YIELD, ctypes.c_void_p).value)
 
 
 @contextmanager
-def zeros(dtype: DTypeLike, *shape: int) -> Iterator[Array]:
+def empty(dtype: DTypeLike, *shape: Index) -> Iterator[Array]:
     """An array on the heap that starts on a cache line, and is freed after the block."""
-    layout, memory = np.empty(shape, dtype), trace.context.nrt
-    size = constant(layout.nbytes, np.int64).llvm
-    owner = memory.meminfo_alloc_aligned(trace.builder, size, 64)
-    start = memory.meminfo_data(trace.builder, owner)
-    cgutils.memset(trace.builder, start, size, 0)
-    yield Array(start, dtype, alike(*shape), alike(*layout.strides))
-    release = ir.FunctionType(ir.VoidType(), [owner.type])
-    trace.builder.call(
-        cgutils.get_or_insert_function(trace.builder.module, release, "NRT_decref"), [owner]
-    )
+    size, *strides = dense_strides(dtype, shape)
+    owner = trace.context.nrt.meminfo_alloc_aligned(trace.builder, size.llvm, 64)
+    yield Array(trace.context.nrt.meminfo_data(trace.builder, owner), dtype, alike(*shape), strides)
+    _call("NRT_decref", ir.VoidType(), owner)
+
+
+@contextmanager
+def zeros(dtype: DTypeLike, *shape: Index, only_if: Value | None = None) -> Iterator[Array]:
+    """Like `empty`, and filled with zeros unless `only_if` turns out false."""
+    size = dense_strides(dtype, shape)[0]
+    with empty(dtype, *shape) as array:
+        filled = size if only_if is None else where(only_if, size, 0)
+        cgutils.memset(trace.builder, array.start, filled.llvm, 0)
+        yield array
 
 
 def math_call(name: str, *arguments: Value) -> Value:
     """A function such as `atan2`, of float64 scalars."""
-    double = ir.DoubleType()
-    signature = ir.FunctionType(double, [double] * len(arguments))
+    return Value(_call(name, ir.DoubleType(), *(each.llvm for each in arguments)), np.float64)
+
+
+def offer_core() -> None:
+    """Let another thread run, if one is waiting for this core."""
+    _call("hogdet_yield", ir.IntType(32))
+
+
+def _call(name: str, result: Any, *arguments: Any) -> Any:
+    signature = ir.FunctionType(result, [each.type for each in arguments])
     function = cgutils.get_or_insert_function(trace.builder.module, signature, name)
-    return Value(trace.builder.call(function, [each.llvm for each in arguments]), np.float64)
+    return trace.builder.call(function, arguments)

@@ -277,9 +277,14 @@ def total(values: Iterable[Value]) -> Value:
 
 
 def join(*parts: Value) -> Value:
-    """Vectors of one width, end to end."""
+    """Scalars, or vectors of one width, end to end."""
     if len(parts) == 1:
         return parts[0]
+    if parts[0].lanes == 1:
+        joined = llvm_type(parts[0].dtype, len(parts))(None)
+        for lane, part in enumerate(parts):
+            joined = trace.builder.insert_element(joined, part.llvm, _int32(lane))
+        return Value(joined, parts[0].dtype)
     lanes = sum(part.lanes for part in parts)
     padded = [*parts, parts[-1]]
     half = (len(parts) + 1) // 2

@@ -1,0 +1,77 @@
+"""A traced function and its arguments as two addresses, which any thread can call."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numba
+import numpy as np
+from llvmlite import ir
+
+from hogdet.runtime.vectors.compiler import Traced
+from hogdet.runtime.vectors.memory import Array, scratch
+from hogdet.runtime.vectors.values import Value, constant, trace
+
+_PARAMETERS = numba.int64, numba.int64  # The item's index, and the address of the arguments.
+
+
+class Task(NamedTuple):
+    code: Value
+    arguments: Value
+    """They lie on the stack of the kernel that made the task, which must outlast every call."""
+
+    @staticmethod
+    def of(
+        function: Traced, arguments: Sequence[Array | Value], settings: dict[str, Any]
+    ) -> "Task":
+        """Traces `function(index, *arguments, **settings)` into a function of its own."""
+        groups = [_words(each) for each in arguments]
+        words = [word for group in groups for word in group]
+        packed = scratch(np.int64, len(words))
+        for place, word in enumerate(words):
+            packed[place] = word
+
+        outer, convention = trace.builder, trace.context.call_conv
+        code = ir.Function(outer.module, _signature(), outer.module.get_unique_name("item"))
+        code.linkage = "internal"
+        code.attributes.add("noinline")
+        trace.builder = ir.IRBuilder(code.append_basic_block("entry"))
+        index, address = (Value(each, np.int64) for each in convention.get_arguments(code))
+        stored = Array.from_words(np.int64, [address, *packed.shape])
+        unpacked = (stored[place] for place in range(len(words)))
+        copies = [
+            _like(each, [next(unpacked) for _ in group])
+            for each, group in zip(arguments, groups, strict=True)
+        ]
+        function(index, *copies, **settings)
+        convention.return_value(trace.builder, constant(0, np.int64).llvm)
+        trace.builder = outer
+        return Task(Value(outer.ptrtoint(code, ir.IntType(64)), np.int64), packed.words()[0])
+
+    def run(self, index: Value) -> None:
+        status = self._call(index)
+        with trace.builder.if_then(status.is_error, likely=False):
+            trace.context.call_conv.return_status_propagate(trace.builder, status)
+
+    def fails(self, index: Value) -> Value:
+        """Runs an item, and tells whether it raised an error, which is then dropped."""
+        return Value(self._call(index).is_error, bool)
+
+    def _call(self, index: Value) -> Any:
+        code = trace.builder.inttoptr(self.code.llvm, _signature().as_pointer())
+        given = index.llvm, self.arguments.llvm
+        convention = trace.context.call_conv
+        return convention.call_function(trace.builder, code, numba.int64, _PARAMETERS, given)[0]
+
+
+def _signature() -> Any:
+    return trace.context.call_conv.get_function_type(numba.int64, _PARAMETERS)
+
+
+def _words(argument: Array | Value) -> list[Value]:
+    return argument.words() if isinstance(argument, Array) else [argument.view(np.int64)]
+
+
+def _like(argument: Array | Value, words: list[Value]) -> Array | Value:
+    if isinstance(argument, Array):
+        return Array.from_words(argument.dtype, words)
+    return words[0].view(argument.dtype)
