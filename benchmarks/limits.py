@@ -35,7 +35,7 @@ def correlate(grid, rows, columns, weights, bias):
 def main() -> None:
     random = np.random.default_rng(0)
     planes, box = random.integers(0, 256, (3, 480, 640), np.uint8), np.array([[0.0, 0, 640, 480]])
-    grid, weights = random.random((59, 34, 84), "f4"), random.random((12, 5, 34), "f4")
+    grid, weights = random.random((59, 34, 84), "f4"), random.random((34, 5, 12), "f4")
     crops, layer = np.ones((32, 7632), np.int16), np.ones((320, 7632), np.int16)
     peak, scan, project, describe, shrink = best_times(
         partial(multiply_add, np.zeros(64, "f4"), TURNS),

@@ -38,7 +38,7 @@ def test_window_scores_are_dot_products(template, spare):
     plain = np.einsum("ydxrc,rcd->yx", windows, weights) + 0.5
     rows, columns = np.subtract(room_for(grid.shape[::2], template), grid.shape[::2])
     padded, ours = np.pad(grid, [(0, rows), (0, 0), (0, columns)]), np.empty(plain.shape, "f4")
-    correlate(within_guards(padded), within_guards(weights), 0.5, ours)
+    correlate(within_guards(padded), within_guards(weights.T.copy()), 0.5, ours)
     np.testing.assert_allclose(ours, plain, atol=1e-3)
 
 

@@ -10,6 +10,7 @@ from hogdet.runtime.vectors import (
     Array,
     Value,
     Variable,
+    apart,
     empty,
     fma,
     loop,
@@ -20,7 +21,7 @@ from hogdet.runtime.vectors import (
 )
 
 ROWS_AT_ONCE = 8  # Enough independent sums to keep both multiply-add units busy.
-TALLEST_BAND = 7  # Rows of a template whose weights fit in registers, beside the sums and an input.
+TALLEST_BAND = 7  # Rows of a template that are applied together.
 
 
 def room_for(shape: tuple[int, int], *templates: tuple[int, int]) -> tuple[int, int]:
@@ -37,15 +38,15 @@ def window_scores(
 ) -> Iterator[Array]:
     """weights · window + bias, for a window's corner at each of rows x columns places.
 
-    The grid is float32 (rows, depth, columns), with `room_for` the weights (rows, columns, depth).
+    The grid is float32 (rows, depth, columns), with `room_for` the weights (depth, columns, rows).
     """
     with empty(np.float32, maximum(rows, ROWS_AT_ONCE), maximum(columns, LANES)) as scores:
-        _write_scores(grid, weights, bias, scores)
+        apart(_write_scores, grid, weights, bias, scores)
         yield scores.corner(rows, columns)
 
 
 def _write_scores(grid: Array, weights: Array, bias: Value, scores: Array) -> None:
-    tall, wide, depth = weights.shape
+    depth, wide, tall = weights.shape
     bands = (tall + (TALLEST_BAND - 1)) // TALLEST_BAND
     band = (tall + bands - 1) // bands
 
@@ -53,12 +54,14 @@ def _write_scores(grid: Array, weights: Array, bias: Value, scores: Array) -> No
         """Each vector that is loaded serves every window row that sees it."""
         for feature in loop(depth):
             for column in loop(wide):
-                taps = [weights[top + row, column, feature] for row in range(height)]
-                for row in range(height + ROWS_AT_ONCE - 1):
-                    values = grid.load(y + top + row, feature, x + column)
+                values: list[Value] = []
+                for row in range(height):
+                    tap = weights[feature, column, top + row]
                     for window, running in enumerate(sums):
-                        if 0 <= row - window < height:
-                            running.value = fma(taps[row - window], values, running.value)
+                        # Loaded as late as can be, so that few vectors are in registers at once.
+                        if row + window == len(values):
+                            values.append(grid.load(y + top + len(values), feature, x + column))
+                        running.value = fma(tap, values[row + window], running.value)
 
     for y in steps(scores.shape[0], ROWS_AT_ONCE):
         for x in steps(scores.shape[1], LANES):

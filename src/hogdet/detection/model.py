@@ -34,7 +34,7 @@ class Template:
 
 
 class Packed(NamedTuple):
-    """Each template's weights and then its transposed refiner, end to end, for a kernel."""
+    """Each template's weights and refiner, transposed and end to end, for a kernel."""
 
     values: Floats
     starts: list[int]
@@ -60,7 +60,7 @@ class Scanner:
     @cached_property
     def packed(self) -> Packed:
         parts = [
-            np.append(each.weights, () if each.refiner is None else each.refiner.T)
+            np.append(each.weights.T, () if each.refiner is None else each.refiner.T)
             for each in self.templates
         ]
         return Packed(np.concatenate(parts, dtype=np.float32), [0, *accumulate(map(len, parts))])

@@ -146,7 +146,7 @@ def write_hits(
 ) -> Value:
     """Score, select and refine. Fills the table from row `start`, and returns where it stopped."""
     rows, columns = placement.rows, placement.columns
-    weights = packed.part(placement.start, rows.cells, columns.cells, grid.shape[1])
+    weights = packed.part(placement.start, grid.shape[1], columns.cells, rows.cells)
     length = rows.cells * columns.cells * grid.shape[1]
     refiner = packed.part(placement.start + length, placement.has_refiner * (length + 1), 4)
     stop = Variable(start)
@@ -182,7 +182,7 @@ def _is_peak(scores: Array, row: Value, column: Value) -> Value:
 
 def _offsets(grid: Array, weights: Array, refiner: Array, top: Value, left: Value) -> Value:
     """The refiner's four outputs for one window, or zeros if there is no refiner."""
-    rows, columns, depth = weights.shape
+    depth, columns, rows = weights.shape
     offsets = Variable(constant(0, np.float32, 4))
     with when(refiner.shape[0] > 0):
         offsets.value = refiner.load(rows * columns * depth, 0, lanes=4)

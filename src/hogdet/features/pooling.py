@@ -72,7 +72,7 @@ def plan_pooling(down: Floats, across: Floats, stride: tuple[int, int]) -> Pooli
 
     def pieces_of(cell: Floats) -> list[tuple[int, int]]:
         used = [(band, np.flatnonzero(taps)) for band, taps in enumerate(cell) if taps.any()]
-        return [(band, x) for band, xs in used for x in range(xs[0], xs[-1] + 1, LANES)]
+        return [(band, x) for band, xs in used for x in _vector_starts(xs[0], xs[-1] + 1)]
 
     pieces = [pieces_of(cell) for cell in across]
     most = max(1, *map(len, pieces))
@@ -84,6 +84,11 @@ def plan_pooling(down: Floats, across: Floats, stride: tuple[int, int]) -> Pooli
             taps[cell, piece, : len(part)], places[cell, piece] = part, (band, x)
     layout = Layout((height, across.shape[2]), stride, len(across), bands, tuple(runs), most)
     return Pooling(layout, np.ascontiguousarray(by_strip, np.float32), taps, places)
+
+
+def _vector_starts(first: int, stop: int) -> range:
+    """Aligned vectors load faster, so they are chosen unless it takes one more of them."""
+    return min(range(first - first % LANES, stop, LANES), range(first, stop, LANES), key=len)
 
 
 def rectangular_cells(down: Floats, across: Floats) -> Floats:

@@ -169,7 +169,7 @@ def _score_level(
     channels: int,
 ) -> None:
     level = read_record(_Level, levels.at(index))
-    down, across, (tall, wide, depth) = level.down, level.across, weights.shape
+    down, across, (depth, wide, tall) = level.down, level.across, weights.shape
     scores = all_scores.part(level.start, down.windows, across.windows)
 
     def score_lattice(image: Picture, rows: _Listed, columns: _Listed) -> None:

@@ -47,7 +47,7 @@ class Windows:
 
     def template(self, detector: Floats) -> tuple[Floats, float]:
         """A detector's weights as the scan takes them, and its bias."""
-        weights = detector[: self.length].reshape(self._shape).swapaxes(0, 1)
+        weights = detector[: self.length].reshape(self._shape).transpose(2, 0, 1)
         return np.ascontiguousarray(weights), float(detector[self.length :].sum())
 
     def spacing(self, stride: object, padding: object, default: Pair) -> tuple[Pair, Pair]:

@@ -28,6 +28,7 @@ from hogdet.runtime.vectors.memory import Array, either, scratch
 from hogdet.runtime.vectors.parallel import parallel_kernel
 from hogdet.runtime.vectors.records import Real, Whole, read_record, tabulate
 from hogdet.runtime.vectors.system import empty, math_call, zeros
+from hogdet.runtime.vectors.tasks import apart
 from hogdet.runtime.vectors.values import (
     Value,
     constant,
@@ -47,6 +48,7 @@ __all__ = [
     "Value",
     "Variable",
     "Whole",
+    "apart",
     "as_long_as",
     "bind",
     "brief_kernel",

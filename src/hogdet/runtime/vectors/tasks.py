@@ -63,6 +63,11 @@ class Task(NamedTuple):
         return convention.call_function(trace.builder, code, numba.int64, _PARAMETERS, given)[0]
 
 
+def apart(function: Traced, *arguments: Array | Value) -> None:
+    """Call a function without making it part of the kernel, so it has all the registers."""
+    Task.of(lambda _, *copies: function(*copies), arguments, {}).run(constant(0, np.int64))
+
+
 def _signature() -> Any:
     return trace.context.call_conv.get_function_type(numba.int64, _PARAMETERS)
 
