@@ -7,7 +7,7 @@ from scipy.ndimage import map_coordinates
 
 from hogdet.detection.pyramid import Pyramid
 from hogdet.features.planes import WIDE, to_planes, widened
-from hogdet.features.resample import TABLE, Picture, group_for, write_resampled
+from hogdet.features.resample import TABLE, Picture, write_resampled
 from hogdet.runtime.vectors import kernel, round_up
 
 sides = st.integers(1, 90)
@@ -18,9 +18,9 @@ def noise(*shape):
 
 
 @kernel
-def resample(source, source_width, box, target, width, *, group):
+def resample(source, source_width, box, target, width):
     box = box.load(0, lanes=4)
-    write_resampled(Picture(source, source_width), box, Picture(target, width), 3, group)
+    write_resampled(Picture(source, source_width), box, Picture(target, width), 3)
 
 
 @given(sides, sides, sides, sides)
@@ -28,7 +28,7 @@ def test_a_whole_image_comes_out_as_in_opencv(width, height, new_width, new_heig
     image = noise(height, width, 3)
     planes, box = widened(to_planes(image), TABLE), np.array([0.0, 0, width, height])
     ours = np.empty((3, new_height, round_up(new_width, WIDE)), np.uint8)
-    resample(planes, width, box, ours, new_width, group=group_for(width / new_width))
+    resample(planes, width, box, ours, new_width)
     theirs = cv2.resize(image, (new_width, new_height), interpolation=cv2.INTER_LINEAR_EXACT)
     np.testing.assert_array_equal(ours[..., :new_width].transpose(1, 2, 0), theirs)
 

@@ -5,7 +5,6 @@ That moves an atom by about 3% of its length at 5x5 and 5% at 7x7. In return x86
 as many multiplications in an instruction as it would in floating point.
 """
 
-import platform
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,6 +21,7 @@ from hogdet.runtime.vectors import (
     maximum,
     minimum,
     parallel_kernel,
+    pair_products,
     steps,
     where,
     zeros,
@@ -32,7 +32,6 @@ LUMA = (77, 150, 29)  # 0.299, 0.587 and 0.114, out of 256.
 ATOMS_AT_ONCE, VECTORS_AT_ONCE = 4, 2  # Their 8 sums and 6 operands fit in 16 registers.
 PIXELS_A_BAND = 384  # Few enough that their patches stay in the fastest cache.
 SPARE = VECTORS_AT_ONCE * WIDE  # Whole vectors are written, past the last pixel.
-MULTIPLIES_BYTES = platform.machine().lower() in ("x86_64", "amd64")
 
 
 class CodeMap(NamedTuple):
@@ -93,7 +92,6 @@ class BestAtomCoder:
             channels=channels,
             patch=self.patch,
             step=step,
-            bytewise=MULTIPLIES_BYTES,
         )
         shape = count, rows, columns, 1
         return CodeMap(
@@ -134,20 +132,9 @@ def _gather_patches(
             patches[k, 2 * (start + x)] = pairs.view(np.uint8)
 
 
-def _pair_products(pixels: Value, weights: Value, bytewise: bool) -> Value:
-    """Unsigned times signed bytes, with neighbours added, as int16."""
-    if not bytewise:
-        unsigned, signed = pixels.view(np.int16), weights.view(np.int16)
-        return (unsigned & 255) * (signed << 8 >> 8) + (unsigned >> 8 & 255) * (signed >> 8)
-    even, odd = (pixels[i::2].astype(np.int32) * weights[i::2].astype(np.int32) for i in (0, 1))
-    # The limits are never reached. With them, LLVM recognises one x86 instruction.
-    return minimum(maximum(even + odd, -32768), 32767).astype(np.int16)
-
-
 def _choose_atoms(
-    patches: Array, count: Value, weights: Array, slots: Array, sizes: Array, start: Value,
-    bytewise: bool,
-) -> None:  # fmt: skip
+    patches: Array, count: Value, weights: Array, slots: Array, sizes: Array, start: Value
+) -> None:
     """Keep, for each of `count` patches, the atom whose product is largest in size."""
     zero = constant(0, np.int16, WIDE)
     offsets = range(0, VECTORS_AT_ONCE * WIDE, WIDE)
@@ -162,7 +149,7 @@ def _choose_atoms(
                     pixels = patches.load(k, 2 * (x + offset), lanes=2 * WIDE)
                     for atom, product in enumerate(products):
                         pair = weights.load(first + atom, k, 0, lanes=2 * WIDE)
-                        product.value += _pair_products(pixels, pair, bytewise)
+                        product.value += pair_products(pixels, pair)
             for offset, products in zip(offsets, sums, strict=True):
                 place = start + x + offset
                 slot, size = slots.load(place, lanes=WIDE), sizes.load(place, lanes=WIDE)
@@ -181,7 +168,6 @@ def write_codes(
     channels: int,
     patch: int,
     step: int,
-    bytewise: bool,
 ) -> None:
     """`slots` and `sizes` are flat, and have SPARE places more than there are codes.
 
@@ -199,7 +185,7 @@ def write_codes(
             for row in loop(height):
                 y = (top + row) * step + step // 2
                 _gather_patches(grey, y, columns, patches, row * columns, patch, step)
-            _choose_atoms(patches, height * columns, weights, slots, sizes, top * columns, bytewise)
+            _choose_atoms(patches, height * columns, weights, slots, sizes, top * columns)
 
 
 @parallel_kernel

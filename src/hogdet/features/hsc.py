@@ -24,7 +24,6 @@ from hogdet.features.code_pooling import (
 )
 from hogdet.features.coding import (
     LARGEST_PATCH,
-    MULTIPLIES_BYTES,
     SPARE,
     BestAtomCoder,
     CodeMap,
@@ -230,7 +229,7 @@ def _write_grid(
     pitch = round_up(picture.width // cell, CELLS)
     with empty(np.int16, 2, rows * columns + SPARE) as codes:
         slots, sizes = codes.at(0), codes.at(1)
-        write_codes(picture, weights, slots, sizes, channels, patch, step, MULTIPLIES_BYTES)
+        write_codes(picture, weights, slots, sizes, channels, patch, step)
         slots, sizes = slots.part(0, rows, columns), sizes.part(0, rows, columns)
         cells = grid.corner(picture.height // cell, grid.shape[1], pitch)
         write_histograms(slots, sizes, tents, floor, cells, rectification, roots)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hogdet.runtime.vectors import LANES, Array, Value, Variable, constant, loop, minimum, total
+from hogdet.runtime.vectors import LANES, Array, Value, Variable, constant, fma, loop, minimum, total
 
 NORMS = "L2-Hys", "L2", "L1-sqrt", "L1", "none"
 SUMS_AT_ONCE = 4  # So that an addition need not wait for the one before.
@@ -24,16 +24,17 @@ class Norm(NamedTuple):
 def normalise(blocks: Array, depth: int, norm: Norm, target: Array, x: Value) -> None:
     """Write the (depth, LANES) blocks, one to a lane, to target[:, x:]. They are overwritten."""
 
-    def add_up(term: Callable[[Value], Value]) -> Value:
+    def add_up(read: Callable[[Value], Value], squared: bool) -> Value:
         count = max(each for each in range(1, SUMS_AT_ONCE + 1) if depth % each == 0)
         sums = [Variable(constant(0, np.float32, LANES)) for _ in range(count)]
         for start in loop(0, depth, count):
             for offset, running in enumerate(sums):
-                running.value += term(start + offset)
+                value = read(start + offset)
+                running.value = fma(value, value if squared else 1, running.value)
         return total(running.value for running in sums)
 
     def inverse_length(read: Callable[[Value], Value], epsilon: float) -> Value:
-        squares = add_up(lambda index: (value := read(index)) * value)
+        squares = add_up(read, squared=True)
         return 1 / (squares.sqrt() + epsilon if norm.additive else (squares + epsilon**2).sqrt())
 
     def raw(index: Value) -> Value:
@@ -46,7 +47,7 @@ def normalise(blocks: Array, depth: int, norm: Norm, target: Array, x: Value) ->
     if norm.name == "none":
         scale = constant(1, np.float32)
     elif norm.name.startswith("L1"):
-        scale = 1 / (add_up(raw) + norm.epsilon)
+        scale = 1 / (add_up(raw, squared=False) + norm.epsilon)
     else:
         scale = inverse_length(raw, norm.epsilon)
     if norm.name == "L2-Hys":

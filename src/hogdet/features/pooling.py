@@ -5,7 +5,7 @@ each row of cells; any other shape can take one for each row of pixels.
 """
 
 from collections.abc import Callable, Sequence
-from itertools import groupby
+from itertools import chain, groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -163,11 +163,16 @@ def pool_across(
     """Fill blocks[cell * bins + bin] for LANES neighbouring blocks from their vertical sums."""
     step = layout.stride[1]
     for cell in loop(layout.cells):
+
+        def piece(index: Index, cell: Value = cell) -> tuple[Array, Value, Value]:
+            band, x = places[cell, index, 0], places[cell, index, 1]
+            return sums.at(band), column * step + x, taps.load(cell, index, 0)
+
+        # A rectangular cell has few pieces, which can wait in registers.
+        held = [piece(index) for index in range(min(layout.pieces, 3))]
         for bin_ in loop(bins):
-            products = [Variable(constant(0, np.float32, LANES)) for _ in range(LANES)]
-            for piece in loop(layout.pieces):
-                row = sums.at(places[cell, piece, 0], bin_)
-                x, weights = column * step + places[cell, piece, 1], taps.load(cell, piece, 0)
+            products = [Variable(constant(-0.0, np.float32, LANES)) for _ in range(LANES)]
+            for rows, x, weights in chain(held, map(piece, loop(len(held), layout.pieces))):
                 for block, product in enumerate(products):
-                    product.value = fma(row.load(x + block * step), weights, product.value)
+                    product.value = fma(rows.load(bin_, x + block * step), weights, product.value)
             blocks[cell * bins + bin_, 0] = _lane_sums([each.value for each in products])

@@ -14,6 +14,7 @@ from hogdet.runtime.vectors import (
     loop,
     maximum,
     minimum,
+    pair_products,
     round_up,
     steps,
     when,
@@ -22,8 +23,6 @@ from hogdet.runtime.vectors import (
 )
 
 TABLE = 16  # Bytes that every CPU can look up in one instruction.
-GROUPS = {8: 2.0, 4: 4.5, 1: np.inf}
-"""Target columns whose sources all lie within one table, and the most that they can shrink by."""
 
 
 class Picture(NamedTuple):
@@ -55,11 +54,6 @@ def write_halved(source: Picture, half: Picture, channel: Value) -> None:
             target[half.width - 1] = ((above + below + 1) >> 1).astype(np.uint8)
 
 
-def group_for(step: float) -> int:
-    """The largest group that can shrink by this much."""
-    return next(group for group, most in GROUPS.items() if step <= most)
-
-
 def _locate(index: Value, start: Value, step: Value, size: Value) -> tuple[Value, Value]:
     """The source pixel at or before a target pixel, and the weight of the next, out of 256."""
     position = (index.astype(np.float64) + 0.5) * step - 0.5 + start
@@ -68,58 +62,48 @@ def _locate(index: Value, start: Value, step: Value, size: Value) -> tuple[Value
     return pixel.astype(np.int32), ((position - pixel) * 256).rint().astype(np.int32)
 
 
-def _plan_columns(
-    source: Picture, box: Value, width: Value, starts: Array, tables: Array, group: int
-) -> None:
-    """For each group, where its table starts; for each column, two places in it and a weight."""
+def _plan_columns(source: Picture, box: Value, width: Value, starts: Array, tables: Array) -> Value:
+    """For each group, where its table starts; for each column, two places in it and weights.
+
+    A group is the target columns whose sources all lie within one table. Returns their number.
+    """
     step = (box[2] - box[0]) / width.astype(np.float64)
+    group = minimum((TABLE - 2.001) / abs(step) + 1, TABLE // 2).astype(np.int64)
     for x in loop(0, starts.shape[0], group):
-        columns = x.astype(np.int32) + constant(range(group), np.int32)
+        columns = x.astype(np.int32) + constant(range(TABLE // 2), np.int32)
         pixel, weight = _locate(columns, box[0], step, source.width)
-        leftmost = minimum(pixel[:1], pixel[-1:])
+        leftmost = minimum(pixel[0], pixel[group - 1])
         starts[x] = minimum(leftmost, source.planes.shape[2].astype(np.int32) - TABLE)
-        place = minimum(pixel - starts[x], TABLE - 2)
-        tables[0, 2 * x] = (place + ((place + 1) << 8)).astype(np.uint16).view(np.uint8)
-        tables[1, 2 * x] = weight.astype(np.uint16).view(np.uint8)
+        left = (pixel - starts[x]) & (TABLE - 1)
+        # A weight of 256 does not fit in a byte, so that pixel is taken twice, by halves.
+        right = (left + (weight > 0).astype(np.int32)) & (TABLE - 1)
+        left, weight = where(weight < 256, left, right), where((weight & 255) > 0, weight, 128)
+        for table, (low, high) in enumerate([(left, right), (256 - weight, weight)]):
+            tables[table, 2 * x] = (low + (high << 8)).astype(np.uint16).view(np.uint8)
+    return group
 
 
 def _stretch_row(
-    planes: Array, y: Value, starts: Array, tables: Array, row: Array, group: int, channels: int
+    planes: Array, y: Value, starts: Array, tables: Array, row: Array, group: Value, channels: int
 ) -> None:
-    """Resample source row y along x, keeping 8 bits after the point."""
-    # Two loops, because LLVM misses the look-up if groups are joined in registers.
+    """Resample source row y along x, less 128, and keeping 8 bits after the point."""
     # A look-up always fills 8 columns; the next group overwrites those it did not need.
-    for x in loop(0, starts.shape[0], WIDE):
-        for i in range(0, WIDE, group):
-            start, places = starts[x + i], tables.load(0, 2 * (x + i), lanes=TABLE)
-            for channel in range(channels):
-                table = planes.load(channel, y, start, lanes=TABLE)
-                row[channel, x + i] = table[places].view(np.uint16)
-    for x in loop(0, starts.shape[0], WIDE):
-        weight = tables.load(1, 2 * x, lanes=2 * WIDE).view(np.uint16)
+    for x in loop(0, starts.shape[0], group):
+        start, (places, weights) = starts[x], (tables.load(i, 2 * x, lanes=TABLE) for i in (0, 1))
         for channel in range(channels):
-            pairs = row.load(channel, x, lanes=WIDE)
-            # left * (256 - weight) + right * weight, as a pair is left + 256 * right.
-            row[channel, x] = pairs * (256 - weight) + (pairs >> 8) * (257 * weight)
+            pairs = planes.load(channel, y, start, lanes=TABLE)[places]
+            row[channel, x] = pair_products(weights, (pairs ^ 128).view(np.int8))
 
 
-def _blend_rows(upper: Array, lower: Array, weight: Array, target: Array, width: Value) -> None:
-    """`weight` holds the lower row's share, out of 65536, in each lane. Read from memory, it lets
-    LLVM multiply in one instruction. A difference that wraps around adds that share too much.
-    """
-    for x in loop(0, width, WIDE):
-        fraction = weight.load(0, lanes=WIDE)
-        above, below = upper.load(x, lanes=WIDE), lower.load(x, lanes=WIDE)
-        change = ((below - above).astype(np.uint32) * fraction.astype(np.uint32) >> 16).astype(
-            np.uint16
-        )
-        excess = where(below < above, fraction, 0)
-        target[x] = ((above + change - excess + 128) >> 8).astype(np.uint8)
+def _blend(above: Value, below: Value, fraction: Value) -> Value:
+    """Pixels between two stretched rows. `fraction` is the lower one's share, out of 65536."""
+    difference = (below - above).view(np.uint16).astype(np.uint32)
+    change = (difference * fraction.astype(np.uint32) >> 16).astype(np.uint16)
+    excess = where(below < above, fraction, 0)  # What a difference that wrapped around has added.
+    return ((above.view(np.uint16) + change - excess + (32768 + 128)) >> 8).astype(np.uint8)
 
 
-def write_resampled(
-    source: Picture, box: Value, target: Picture, channels: int, group: int = 8
-) -> None:
+def write_resampled(source: Picture, box: Value, target: Picture, channels: int) -> None:
     """Stretch a box of the source, x0, y0, x1, y1, over the target. With x1 < x0 it is mirrored.
 
     Beyond the source, its edge repeats. There is no anti-aliasing: shrink by 2 at most, and halve
@@ -129,9 +113,9 @@ def write_resampled(
     with (
         empty(np.int32, pitch) as starts,
         zeros(np.uint8, 2, 2 * pitch + TABLE) as tables,
-        empty(np.uint16, 3, channels, pitch + TABLE) as rows,
+        empty(np.int16, 3, channels, pitch + WIDE) as rows,
     ):
-        _plan_columns(source, box, target.width, starts, tables, group)
+        group = _plan_columns(source, box, target.width, starts, tables)
         step = (box[3] - box[1]) / target.height.astype(np.float64)
         # Stretched source row r waits in rows[r % 2], as the next target row often needs it too.
         held = Variable(constant(-2, np.int64))
@@ -143,8 +127,12 @@ def write_resampled(
                     inside, row = minimum(needed, source.height - 1), rows.at(needed & 1)
                     _stretch_row(source.planes, inside, starts, tables, row, group, channels)
             held.value = top
-            rows[2, 0, 0] = (weight.astype(np.uint16) << 8).spread(WIDE)
-            for channel in loop(channels):
-                upper = rows.at((top + (weight >> 8).astype(np.int64)) & 1, channel)
-                lower = rows.at(~top & 1, channel)
-                _blend_rows(upper, lower, rows.at(2, 0), target.planes.at(channel, y), pitch)
+            upper = rows.at((top + (weight >> 8).astype(np.int64)) & 1)
+            lower = rows.at(~top & 1)
+            # Read back from memory, the fraction lets LLVM multiply in one instruction.
+            rows[2, 0, 0] = (weight.astype(np.int16) << 8).spread(WIDE)
+            for x in loop(0, pitch, WIDE):
+                fraction = rows.load(2, 0, 0, lanes=WIDE).view(np.uint16)
+                for channel in range(channels):
+                    above, below = (row.load(channel, x, lanes=WIDE) for row in (upper, lower))
+                    target.planes[channel, y, x] = _blend(above, below, fraction)

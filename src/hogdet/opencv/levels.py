@@ -12,7 +12,7 @@ from hogdet.detection.correlate import room_for, window_scores
 from hogdet.features.blocks import Method, block_writer
 from hogdet.features.planes import WIDE, widened
 from hogdet.features.pooling import Layout
-from hogdet.features.resample import GROUPS, Picture, group_for, write_resampled
+from hogdet.features.resample import Picture, write_resampled
 from hogdet.opencv.arguments import Pair
 from hogdet.opencv.padding import Padding, write_mirrored
 from hogdet.opencv.windows import Lattice, Windows
@@ -100,7 +100,6 @@ class _Level(NamedTuple):
     across: _Axis
     rim: Whole
     later_wins_from: Whole
-    group: Whole
     start: Whole
     """Where its scores go."""
 
@@ -141,8 +140,8 @@ def _plan(
             lattices += [_Listed(each, max(each.length, least_room[axis])) for each in sets]
             count = windows.count(padded.size, stride)[axis]
             axes.append(_Axis(size[1 - axis], border, count, first, len(lattices)))
-        (down, across), group = axes, group_for(width / size[0])
-        levels.append(_Level(down, across, padded.rim, padded.later_wins_from, group, starts[-1]))
+        down, across = axes
+        levels.append(_Level(down, across, padded.rim, padded.later_wins_from, starts[-1]))
         starts.append(starts[-1] + down.windows * across.windows)
         full = len(levels) >= threads and starts[-1] >= threads * WINDOWS_A_THREAD
         if full or index == len(scales) - 1:
@@ -208,9 +207,8 @@ def _shrunken(source: Picture, level: _Level, channels: int) -> Iterator[Picture
     needed = (width < source.width) | (height < source.height)
     with empty(np.uint8, channels, where(needed, height, 0), round_up(width, WIDE)) as planes:
         whole = join(constant(0, np.int64, 2), join(source.width, source.height)).astype(np.float64)
-        for group in GROUPS:
-            with when(needed & level.group.equals(group)):
-                write_resampled(source, whole, Picture(planes, width), channels, group)
+        with when(needed):
+            write_resampled(source, whole, Picture(planes, width), channels)
         yield Picture(either(needed, planes, source.planes), width)
 
 

@@ -36,6 +36,7 @@ from hogdet.runtime.vectors.values import (
     join,
     maximum,
     minimum,
+    pair_products,
     total,
     where,
 )
@@ -62,6 +63,7 @@ __all__ = [
     "math_call",
     "maximum",
     "minimum",
+    "pair_products",
     "parallel_kernel",
     "read_record",
     "round_up",

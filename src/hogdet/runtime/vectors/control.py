@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TypeVar
+from typing import Any, TypeVar
 
+from llvmlite import ir
 from numba.core import cgutils
 
 from hogdet.runtime.vectors.values import Value, alike, minimum, trace
@@ -19,6 +20,18 @@ def loop(
     bounds = first.llvm, last.llvm, stride.llvm
     with cgutils.for_range_slice(trace.builder, *bounds) as (index, _):
         yield Value(index, first.dtype)
+        closing = trace.builder.block
+    # Unrolling a loop whose count is unknown takes longer to compile, and runs no faster.
+    closing.terminator.set_metadata("llvm.loop", _hint("llvm.loop.unroll.runtime.disable"))
+
+
+def _hint(name: str) -> Any:
+    """Metadata for a loop, which by LLVM's rule starts with a reference to itself."""
+    module = trace.builder.module
+    setting = module.add_metadata([name])
+    node = ir.MDValue(module, [], name=str(len(module.metadata)))
+    node.operands = node, setting
+    return node
 
 
 def steps(count: Value, width: int) -> Iterator[Value]:

@@ -11,6 +11,8 @@ from llvmlite import ir
 from numba.core import cgutils
 from numpy.typing import DTypeLike
 
+from hogdet.runtime.vectors.machine import MULTIPLIES_BYTES
+
 Operand: TypeAlias = "Value | float"
 
 
@@ -268,6 +270,16 @@ def minimum(left: Operand, right: Operand) -> Value:
 def maximum(left: Operand, right: Operand) -> Value:
     first, second = alike(left, right)
     return where(first > second, first, second)
+
+
+def pair_products(unsigned: Value, signed: Value) -> Value:
+    """uint8 times int8 values, with neighbours added. The sums must fit in int16."""
+    if not MULTIPLIES_BYTES:
+        first, second = unsigned.view(np.int16), signed.view(np.int16)
+        return (first & 255) * (second << 8 >> 8) + (first >> 8 & 255) * (second >> 8)
+    even, odd = (unsigned[i::2].astype(np.int32) * signed[i::2].astype(np.int32) for i in (0, 1))
+    # The limits are never reached. With them, LLVM recognises one x86 instruction.
+    return minimum(maximum(even + odd, -32768), 32767).astype(np.int16)
 
 
 def total(values: Iterable[Value]) -> Value:
