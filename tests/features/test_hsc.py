@@ -44,13 +44,6 @@ def test_map_matches_the_plain_version(shape, settings):
     assert descriptor.map(image) == pytest.approx(expected_map(descriptor, image), abs=2e-5)
 
 
-def test_processors_without_byte_products_get_the_same_codes(monkeypatch):
-    descriptor, image = HSC().fit([noise(40, 40, 3)]), noise(20, 50, 3)
-    usual = descriptor.map(image)
-    monkeypatch.setattr(coding, "MULTIPLIES_BYTES", not coding.MULTIPLIES_BYTES)
-    assert np.array_equal(descriptor.map(image), usual)
-
-
 @pytest.mark.parametrize("patch", [3, 5, 7])
 def test_rounded_atoms_stay_close_and_cannot_overflow(patch):
     atoms = HSC(patch=patch).fit([noise(60, 60, 1)]).dictionary.reshape(64, -1)

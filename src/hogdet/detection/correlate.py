@@ -41,10 +41,11 @@ def window_scores(
     The grid is float32 (rows, depth, columns), with `room_for` the weights (depth, columns, rows).
     """
     with empty(np.float32, maximum(rows, ROWS_AT_ONCE), maximum(columns, LANES)) as scores:
-        apart(_write_scores, grid, weights, bias, scores)
+        _write_scores(grid, weights, bias, scores)
         yield scores.corner(rows, columns)
 
 
+@apart
 def _write_scores(grid: Array, weights: Array, bias: Value, scores: Array) -> None:
     depth, wide, tall = weights.shape
     bands = (tall + (TALLEST_BAND - 1)) // TALLEST_BAND

@@ -5,7 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hogdet.runtime.vectors import LANES, Array, Value, Variable, constant, fma, loop, minimum, total
+from hogdet.runtime.vectors import (
+    LANES,
+    Array,
+    Value,
+    Variable,
+    constant,
+    fma,
+    loop,
+    minimum,
+    total,
+)
 
 NORMS = "L2-Hys", "L2", "L1-sqrt", "L1", "none"
 SUMS_AT_ONCE = 4  # So that an addition need not wait for the one before.

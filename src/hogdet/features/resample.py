@@ -9,6 +9,7 @@ from hogdet.runtime.vectors import (
     Array,
     Value,
     Variable,
+    apart,
     constant,
     empty,
     loop,
@@ -103,6 +104,7 @@ def _blend(above: Value, below: Value, fraction: Value) -> Value:
     return ((above.view(np.uint16) + change - excess + (32768 + 128)) >> 8).astype(np.uint8)
 
 
+@apart
 def write_resampled(source: Picture, box: Value, target: Picture, channels: int) -> None:
     """Stretch a box of the source, x0, y0, x1, y1, over the target. With x1 < x0 it is mirrored.
 

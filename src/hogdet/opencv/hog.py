@@ -2,6 +2,7 @@
 
 import dataclasses
 import os
+from functools import lru_cache
 from importlib import resources
 from typing import Any, NamedTuple
 
@@ -10,7 +11,7 @@ import numpy as np
 from hogdet.arrays import Floats
 from hogdet.errors import HogdetError
 from hogdet.files import StrPath
-from hogdet.opencv.arguments import number_of, planes_of, rows_of, size_of
+from hogdet.opencv.arguments import Pair, number_of, planes_of, rows_of, size_of
 from hogdet.opencv.gradient import pixel_votes
 from hogdet.opencv.grouping import cluster, or_nothing, shift_to_modes
 from hogdet.opencv.installed import getNumThreads, raises_cv2_error
@@ -182,7 +183,9 @@ class HOGDescriptor:
 
         `finalThreshold` is the older name of `groupThreshold`.
         """
-        state, planes = self._state, planes_of(img)
+        state, threads = self._state, getNumThreads()
+        with kernels_on(threads):
+            planes = planes_of(img)
         settings, threshold = state.windows.settings, number_of("hitThreshold", hitThreshold)
         least = number_of(
             "groupThreshold", groupThreshold if finalThreshold is None else finalThreshold
@@ -191,8 +194,10 @@ class HOGDescriptor:
         if not state.template:
             return (), ()
         height, width = planes.shape[1:]
-        levels = _levels(width, height, number_of("scale", scale), settings)
-        with kernels_on(getNumThreads()):
+        levels = _levels(
+            width, height, number_of("scale", scale), settings.winSize, settings.nlevels
+        )
+        with kernels_on(threads):
             indices, corners, weights = scan_levels(
                 state.windows, state.template, planes, levels, stride, padding, threshold
             )
@@ -211,10 +216,11 @@ class HOGDescriptor:
         return or_nothing(np.hstack([near, sizes])[visible], weights[visible])
 
 
-def _levels(width: int, height: int, factor: float, settings: HogSettings) -> tuple[float, ...]:
+@lru_cache(maxsize=32)
+def _levels(width: int, height: int, factor: float, window: Pair, most: int) -> tuple[float, ...]:
     """1, then powers of the factor for as long as the shrunken image holds the window."""
-    levels, (wide, tall) = [1.0], settings.winSize
-    while factor > 1 and len(levels) < settings.nlevels:
+    levels, (wide, tall) = [1.0], window
+    while factor > 1 and len(levels) < most:
         level = levels[-1] * factor
         if round(width / level) < wide or round(height / level) < tall:
             break

@@ -78,7 +78,13 @@ def _compile(
         return _write_ir(arguments)
 
     # Numba names its cache files after the function, and watches this file alone for edits.
-    identity = (_source_digest(inspect.getfile(inspect.unwrap(function))), settings, types, LANES, MULTIPLIES_BYTES)
+    identity = (
+        _source_digest(inspect.getfile(inspect.unwrap(function))),
+        settings,
+        types,
+        LANES,
+        MULTIPLIES_BYTES,
+    )
     digest = hashlib.sha256(repr((identity, numba.config.BOUNDSCHECK)).encode()).hexdigest()
     entry.__qualname__ = f"{function.__name__}_{digest[:16]}"
     dispatcher: Any = jit(entry, keep_gil=keep_gil)

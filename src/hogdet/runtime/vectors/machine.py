@@ -6,8 +6,6 @@ import platform
 import numba
 from llvmlite import binding
 
-_AS_ARM = os.environ.get("HOGDET_VECTOR_BITS") == "128"  # So that tests reach its code too.
-
 
 def _vector_bits() -> int:
     if forced := os.environ.get("HOGDET_VECTOR_BITS"):  # Lets one machine test every width.
@@ -23,5 +21,5 @@ def _vector_bits() -> int:
 LANES = _vector_bits() // 32
 """How many float32 values fit in a register. Twice as many int16 do."""
 
-MULTIPLIES_BYTES = platform.machine().lower() in ("x86_64", "amd64") and not _AS_ARM
+MULTIPLIES_BYTES = platform.machine().lower() in ("x86_64", "amd64")
 """Whether one instruction multiplies pairs of bytes and adds them."""

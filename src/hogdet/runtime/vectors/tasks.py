@@ -1,6 +1,7 @@
 """A traced function and its arguments as two addresses, which any thread can call."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import wraps
 from typing import Any, NamedTuple
 
 import numba
@@ -9,7 +10,7 @@ from llvmlite import ir
 
 from hogdet.runtime.vectors.compiler import Traced
 from hogdet.runtime.vectors.memory import Array, scratch
-from hogdet.runtime.vectors.values import Value, constant, trace
+from hogdet.runtime.vectors.values import Value, constant, join, trace
 
 _PARAMETERS = numba.int64, numba.int64  # The item's index, and the address of the arguments.
 
@@ -20,12 +21,9 @@ class Task(NamedTuple):
     """They lie on the stack of the kernel that made the task, which must outlast every call."""
 
     @staticmethod
-    def of(
-        function: Traced, arguments: Sequence[Array | Value], settings: dict[str, Any]
-    ) -> "Task":
+    def of(function: Traced, arguments: Sequence[Any], settings: dict[str, Any]) -> "Task":
         """Traces `function(index, *arguments, **settings)` into a function of its own."""
-        groups = [_words(each) for each in arguments]
-        words = [word for group in groups for word in group]
+        words, rebuild = _taken_apart(tuple(arguments))
         packed = scratch(np.int64, len(words))
         for place, word in enumerate(words):
             packed[place] = word
@@ -37,12 +35,7 @@ class Task(NamedTuple):
         trace.builder = ir.IRBuilder(code.append_basic_block("entry"))
         index, address = (Value(each, np.int64) for each in convention.get_arguments(code))
         stored = Array.from_words(np.int64, [address, *packed.shape])
-        unpacked = (stored[place] for place in range(len(words)))
-        copies = [
-            _like(each, [next(unpacked) for _ in group])
-            for each, group in zip(arguments, groups, strict=True)
-        ]
-        function(index, *copies, **settings)
+        function(index, *rebuild(stored[place] for place in range(len(words))), **settings)
         convention.return_value(trace.builder, constant(0, np.int64).llvm)
         trace.builder = outer
         return Task(Value(outer.ptrtoint(code, ir.IntType(64)), np.int64), packed.words()[0])
@@ -63,20 +56,30 @@ class Task(NamedTuple):
         return convention.call_function(trace.builder, code, numba.int64, _PARAMETERS, given)[0]
 
 
-def apart(function: Traced, *arguments: Array | Value) -> None:
-    """Call a function without making it part of the kernel, so it has all the registers."""
-    Task.of(lambda _, *copies: function(*copies), arguments, {}).run(constant(0, np.int64))
+def apart(function: Traced) -> Callable[..., None]:
+    """Compile a function apart from the kernel that calls it, so that it has all the registers."""
+
+    @wraps(function)
+    def call(*arguments: Any) -> None:
+        Task.of(lambda _, *copies: function(*copies), arguments, {}).run(constant(0, np.int64))
+
+    return call
 
 
 def _signature() -> Any:
     return trace.context.call_conv.get_function_type(numba.int64, _PARAMETERS)
 
 
-def _words(argument: Array | Value) -> list[Value]:
-    return argument.words() if isinstance(argument, Array) else [argument.view(np.int64)]
-
-
-def _like(argument: Array | Value, words: list[Value]) -> Array | Value:
+def _taken_apart(argument: Any) -> tuple[list[Value], Callable[[Iterator[Value]], Any]]:
+    """An argument's words, as int64, and how to put it together again from copies of them."""
     if isinstance(argument, Array):
-        return Array.from_words(argument.dtype, words)
-    return words[0].view(argument.dtype)
+        words = argument.words()
+        return words, lambda copies: Array.from_words(argument.dtype, [next(copies) for _ in words])
+    if isinstance(argument, Value):
+        words = [argument[[lane]].view(np.int64) for lane in range(argument.lanes)]
+        return words, lambda copies: join(*[next(copies) for _ in words]).view(argument.dtype)
+    if isinstance(argument, tuple):
+        parts, make = [_taken_apart(each) for each in argument], getattr(argument, "_make", tuple)
+        words = [word for own, _ in parts for word in own]
+        return words, lambda copies: make([rebuild(copies) for _, rebuild in parts])
+    return [], lambda _: argument  # A setting, which is settled while tracing.
