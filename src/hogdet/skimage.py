@@ -11,7 +11,6 @@ from hogdet.errors import HogdetError
 from hogdet.features.blocks import Method, block_grids
 from hogdet.features.hog import rectangular_pooling
 from hogdet.features.norms import Norm
-from hogdet.features.planes import to_planes
 from hogdet.features.voting import Voting
 from hogdet.runtime.jit import jit
 
@@ -119,10 +118,8 @@ def _planes(image: NDArray[Any], channel_axis: int | None) -> NDArray[Any]:
     planes = image[None] if channel_axis is None else np.moveaxis(image, channel_axis, 0)
     if not len(planes) or image.dtype.kind not in "buifO":
         raise BadValue(f"the image must hold real numbers, not {image.shape} of {image.dtype}")
-    if image.dtype == np.uint8 and len(planes) == 3 and not planes.flags.c_contiguous:
-        return to_planes(planes.transpose(1, 2, 0))
     kept = {"B": "B", "H": "H", "e": "f", "f": "f"}
-    return np.ascontiguousarray(planes, kept.get(image.dtype.char, "d"))
+    return planes.astype(kept.get(image.dtype.char, "d"), copy=False)
 
 
 @jit

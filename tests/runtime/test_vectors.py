@@ -4,6 +4,7 @@ import pytest
 from hogdet.runtime.vectors import (
     LANES,
     Variable,
+    apart,
     constant,
     fma,
     join,
@@ -11,6 +12,7 @@ from hogdet.runtime.vectors import (
     loop,
     maximum,
     minimum,
+    pair_products,
     steps,
     when,
     where,
@@ -45,6 +47,37 @@ def test_operations_agree_with_numpy(operation, dtype):
     result = np.empty(8, dtype)
     apply(first, second, result, operation=operation, dtype=dtype)
     np.testing.assert_array_equal(result, OPERATIONS[operation][1](first, second))
+
+
+@pytest.mark.parametrize("one_instruction", [False, True])
+def test_pairs_of_bytes_multiply_and_add_on_any_processor(monkeypatch, one_instruction):
+    monkeypatch.setattr("hogdet.runtime.vectors.values.MULTIPLIES_BYTES", one_instruction)
+
+    @kernel
+    def multiply(unsigned, signed, result, *, one_instruction):
+        result[0] = pair_products(unsigned.load(0, lanes=32), signed.load(0, lanes=32))
+
+    random, result = np.random.default_rng(0), np.empty(16, np.int16)
+    first, signed = random.integers(1, 256, 16), random.integers(-128, 128, 32, np.int8)
+    unsigned, signed[:4] = np.c_[first, 256 - first].ravel(), (-128, -128, 127, 127)
+    multiply(unsigned.astype(np.uint8), signed, result, one_instruction=one_instruction)
+    np.testing.assert_array_equal(result, (unsigned * signed).reshape(16, 2).sum(axis=1))
+
+
+def test_a_function_compiled_apart_gets_every_kind_of_argument():
+    @apart
+    def fill(places, vector, repeats):
+        target, start = places
+        for each in range(repeats):
+            target[each, start] = vector
+
+    @kernel
+    def copy(source, target, start):
+        fill((target, start), source.load(0, lanes=2), 2)
+
+    target = np.zeros((3, 4))
+    copy(np.array([1.5, -2]), target[::-1], 1)
+    assert target.tolist() == [[0] * 4, [0, 1.5, -2, 0], [0, 1.5, -2, 0]]
 
 
 @kernel

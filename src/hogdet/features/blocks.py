@@ -69,6 +69,8 @@ def block_grids(
     Each image gives one grid that covers it. Or each of the `corners`, a row of image, top and
     left, gives a grid of `shape` blocks, which must lie inside that image. From column
     `later_wins_from` on, a tie between channels goes to the later one.
+
+    The planes may be a view of (images, height, width, channels), which is read as it lies.
     """
     count, channels, height, width = planes.shape
     layout = pooling.layout
@@ -79,6 +81,9 @@ def block_grids(
         corners[:, 0] = np.arange(count)
     depth = layout.cells * method.voting.bins
     grids = np.empty((len(corners), rows, depth, round_up(columns, LANES)), np.float32)
+    mixed = planes.strides[3] != planes.itemsize and width >= LANES
+    if mixed:
+        planes = np.ascontiguousarray(planes.transpose(0, 2, 3, 1)).reshape(count, 1, height, -1)
     _describe(
         -(-len(corners) // GRIDS_AN_ITEM),
         widened(planes, LANES),
@@ -92,6 +97,7 @@ def block_grids(
         method=method,
         channels=channels,
         pixel_type=planes.dtype.char,
+        mixed=mixed,
     )
     return grids[..., :columns]
 
@@ -131,7 +137,12 @@ def _describe(
 
 @contextmanager
 def block_writer(
-    taps: Sequence[Array], layout: Layout, method: Method, channels: int, pixel_type: str
+    taps: Sequence[Array],
+    layout: Layout,
+    method: Method,
+    channels: int,
+    pixel_type: str,
+    mixed: bool = False,
 ) -> Iterator[Callable[[Picture, tuple[Value, Value], Value, Array, Value], None]]:
     """Gives `write_blocks`, and holds its working space. `taps` are the arrays of a `Pooling`."""
     taps_down, taps_across, places = taps
@@ -199,7 +210,9 @@ def block_writer(
         for first in loop(0, columns, tile):
             count = minimum(columns - first, tile)
             start, span = left + first * across, (count - 1) * across + wide
-            region = Region(image.planes, channels, image.width, start, span, reach, method.root)
+            region = Region(
+                image.planes, channels, image.width, start, span, reach, method.root, mixed
+            )
             for row in loop(down + 2 * reach):
                 region.read_row(top + row - reach, levels.at(0, row))
             for strip in loop(grid.shape[0] + (layout.strips - 1)):

@@ -65,13 +65,18 @@ class Region(NamedTuple):
     reach: int
     """Further columns to read on each side."""
     root: bool
+    mixed: bool = False
+    """The image is (1, rows, columns * channels), with each pixel's channels side by side."""
 
     def read_vector(self, y: Value, x: Value, levels: Array) -> None:
         """Near the image's edge, the vector moves inwards."""
         y = mirrored(y, self.image.shape[1])
-        x = minimum(maximum(self.left + x, 0), self.image.shape[2] - LANES)
+        each = self.channels if self.mixed else 1
+        x = minimum(maximum(self.left + x, 0), self.image.shape[2] // each - LANES)
         for channel in range(self.channels):
-            values = self.image.load(channel, y, x).astype(levels.dtype)
+            plane, first = (0, channel) if self.mixed else (channel, 0)
+            values = self.image.load(plane, y, x * each, lanes=each * LANES)[first::each]
+            values = values.astype(levels.dtype)
             levels[channel, x - self.left + MARGIN] = values.sqrt() if self.root else values
 
     def read_ends(self, y: Value, levels: Array) -> None:

@@ -15,7 +15,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from hogdet.runtime.jit import jit
-from hogdet.runtime.vectors.machine import LANES, MULTIPLIES_BYTES
+from hogdet.runtime.vectors.machine import LANES
 from hogdet.runtime.vectors.memory import Array
 from hogdet.runtime.vectors.values import Value, constant, trace
 
@@ -78,13 +78,8 @@ def _compile(
         return _write_ir(arguments)
 
     # Numba names its cache files after the function, and watches this file alone for edits.
-    identity = (
-        _source_digest(inspect.getfile(inspect.unwrap(function))),
-        settings,
-        types,
-        LANES,
-        MULTIPLIES_BYTES,
-    )
+    source = _source_digest(inspect.getfile(inspect.unwrap(function)))
+    identity = source, settings, types, LANES
     digest = hashlib.sha256(repr((identity, numba.config.BOUNDSCHECK)).encode()).hexdigest()
     entry.__qualname__ = f"{function.__name__}_{digest[:16]}"
     dispatcher: Any = jit(entry, keep_gil=keep_gil)
