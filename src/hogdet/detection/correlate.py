@@ -54,6 +54,8 @@ def _write_scores(grid: Array, weights: Array, bias: Value, scores: Array) -> No
     def add_band(sums: list[Variable], y: Value, x: Value, top: Value, height: int) -> None:
         """Each vector that is loaded serves every window row that sees it."""
         for feature in loop(depth):
+            for row in range(height + ROWS_AT_ONCE - 1):  # Too many streams for the CPU to foresee.
+                grid.prefetch(y + top + row, feature + 2, x + wide + (LANES - 2))
             for column in loop(wide):
                 values: list[Value] = []
                 for row in range(height):

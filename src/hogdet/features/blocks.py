@@ -173,6 +173,7 @@ def block_writer(
             return gradients_at(rows, x + lane, channels, method.mask, lanes)
 
         for x in loop(0, region.span, LANES):
+            region.prefetch(top + 2 * down + reach + x // LANES % down, x)
             later_wins = lanes_from(later_wins_from - region.left - x)
             # Three short loops, so that the processor can work on several rows at once.
             longest, slopes = _ForEachRow(down), _ForEachRow(down)

@@ -79,6 +79,10 @@ class Region(NamedTuple):
             values = values.astype(levels.dtype)
             levels[channel, x - self.left + MARGIN] = values.sqrt() if self.root else values
 
+    def prefetch(self, y: Value, x: Value) -> None:
+        for channel in range(1 if self.mixed else self.channels):
+            self.image.prefetch(channel, y, (self.left + x) * (self.channels if self.mixed else 1))
+
     def read_ends(self, y: Value, levels: Array) -> None:
         """Complete a row whose vectors have been read."""
         right = self.left + self.span

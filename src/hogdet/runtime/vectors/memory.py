@@ -5,12 +5,22 @@ from typing import Any
 
 import numba
 import numpy as np
+from llvmlite import ir
 from numba.core import cgutils
 from numpy.typing import DTypeLike
 
 from hogdet.runtime.vectors.control import fail_if
 from hogdet.runtime.vectors.machine import LANES
-from hogdet.runtime.vectors.values import Value, alike, constant, llvm_type, trace, where
+from hogdet.runtime.vectors.values import (
+    Value,
+    alike,
+    call,
+    constant,
+    llvm_type,
+    total,
+    trace,
+    where,
+)
 
 Index = Value | int
 
@@ -93,6 +103,13 @@ class Array:
 
     def load(self, *indices: Index, lanes: int = LANES) -> Value:
         return Value(trace.builder.load(self._element(indices, lanes), align=1), self.dtype)
+
+    def prefetch(self, *indices: Index) -> None:
+        """Start fetching an element into the cache. It does no harm if there is no such element."""
+        offset = total(stride * index for stride, index in zip(self._strides, indices, strict=True))
+        start = trace.builder.bitcast(self.start, cgutils.voidptr_t)
+        to_read = (constant(each, np.int32).llvm for each in (0, 3, 1))  # Data, to every cache.
+        call("llvm.prefetch.p0", ir.VoidType(), trace.builder.gep(start, [offset.llvm]), *to_read)
 
     def __getitem__(self, indices: Index | tuple[Index, ...]) -> Value:
         return Value(trace.builder.load(self._element(indices, 1), align=1), self.dtype)

@@ -4,7 +4,6 @@ import ctypes
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 import numpy as np
 from llvmlite import binding, ir
@@ -12,7 +11,7 @@ from numba.core import cgutils
 from numpy.typing import DTypeLike
 
 from hogdet.runtime.vectors.memory import Array, Index, dense_strides
-from hogdet.runtime.vectors.values import Value, alike, trace, where
+from hogdet.runtime.vectors.values import Value, alike, call, trace, where
 
 if sys.platform == "win32":
     _YIELD = ctypes.windll.kernel32.SwitchToThread
@@ -27,7 +26,7 @@ def empty(dtype: DTypeLike, *shape: Index) -> Iterator[Array]:
     size, *strides = dense_strides(dtype, shape)
     owner = trace.context.nrt.meminfo_alloc_aligned(trace.builder, size.llvm, 64)
     yield Array(trace.context.nrt.meminfo_data(trace.builder, owner), dtype, alike(*shape), strides)
-    _call("NRT_decref", ir.VoidType(), owner)
+    call("NRT_decref", ir.VoidType(), owner)
 
 
 @contextmanager
@@ -42,15 +41,9 @@ def zeros(dtype: DTypeLike, *shape: Index, only_if: Value | None = None) -> Iter
 
 def math_call(name: str, *arguments: Value) -> Value:
     """A function such as `atan2`, of float64 scalars."""
-    return Value(_call(name, ir.DoubleType(), *(each.llvm for each in arguments)), np.float64)
+    return Value(call(name, ir.DoubleType(), *(each.llvm for each in arguments)), np.float64)
 
 
 def offer_core() -> None:
     """Let another thread run, if one is waiting for this core."""
-    _call("hogdet_yield", ir.IntType(32))
-
-
-def _call(name: str, result: Any, *arguments: Any) -> Any:
-    signature = ir.FunctionType(result, [each.type for each in arguments])
-    function = cgutils.get_or_insert_function(trace.builder.module, signature, name)
-    return trace.builder.call(function, arguments)
+    call("hogdet_yield", ir.IntType(32))

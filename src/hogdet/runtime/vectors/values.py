@@ -237,17 +237,21 @@ def alike(*operands: Operand) -> list[Value]:
     ]
 
 
+def call(name: str, result: Any, *arguments: Any) -> Any:
+    """Call a function of LLVM's or of the C library. The types and values are LLVM's."""
+    signature = ir.FunctionType(result, [each.type for each in arguments])
+    function = cgutils.get_or_insert_function(trace.builder.module, signature, name)
+    return trace.builder.call(function, arguments)
+
+
 def _intrinsic(name: str, *operands: Operand) -> Value:
     values = alike(*operands)
     first = values[0]
     element = f"{'f' if first.is_float else 'i'}{8 * first.dtype.itemsize}"
     suffix = element if first.lanes == 1 else f"v{first.lanes}{element}"
-    function = cgutils.get_or_insert_function(
-        trace.builder.module,
-        ir.FunctionType(first.llvm.type, [first.llvm.type] * len(values)),
-        f"llvm.{name}.{suffix}",
+    return Value(
+        call(f"llvm.{name}.{suffix}", first.llvm.type, *(v.llvm for v in values)), first.dtype
     )
-    return Value(trace.builder.call(function, [value.llvm for value in values]), first.dtype)
 
 
 def fma(left: Operand, right: Operand, addend: Operand) -> Value:
