@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
@@ -100,6 +104,24 @@ def test_read_only_arrays_are_taken_and_gaps_are_refused():
     assert (target == 3).all()
     with pytest.raises(ValueError, match="contiguous"):
         scale(source[::2], target, 2.0)
+
+
+def test_stored_code_runs_and_raises_without_the_rest_of_numba(tmp_path):
+    (tmp_path / "script.py").write_text(
+        "import sys, numpy, pytest\n"
+        "from hogdet.runtime.vectors import kernel, zeros\n"
+        "@kernel\n"
+        "def first(values):\n"
+        "    with zeros('i8', values[0]):\n"
+        "        pass\n"
+        "    return values[0]\n"
+        "pytest.raises(MemoryError, first, numpy.array([1 << 58]))\n"
+        "print(first(numpy.array([7])), 'numba.np.arraymath' in sys.modules)\n"
+    )
+    command = [sys.executable, tmp_path / "script.py"]
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    runs = [subprocess.check_output(command, env=environment, text=True) for _ in range(2)]
+    assert runs == ["7 True\n", "7 False\n"]
 
 
 def test_variables_loops_and_branches():

@@ -6,14 +6,31 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def jit(function: Function, *, reorder_sums: bool = False, keep_gil: bool = False) -> Function:
+class _QuickCache(FunctionCache):  # type: ignore[misc]
+    """Loads code that needs only Numba's allocator.
+
+    Numba's own cache first imports all that any code might call, SciPy too, which takes longer
+    than importing Numba does.
+    """
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
+
+
+def jit(
+    function: Function, *, reorder_sums: bool = False, keep_gil: bool = False, traced: bool = False
+) -> Function:
     """Compile on first call, release the GIL, and keep the machine code on disk if possible.
 
-    `reorder_sums` lets LLVM vectorise floating-point reductions.
+    `reorder_sums` lets LLVM vectorise floating-point reductions. `traced` is for vector kernels.
     """
     compiled = numba.njit(
         nogil=not keep_gil,
@@ -22,7 +39,7 @@ def jit(function: Function, *, reorder_sums: bool = False, keep_gil: bool = Fals
         fastmath={"reassoc", "contract", "nsz"} if reorder_sums else False,
     )(function)
     with suppress(RuntimeError):  # No folder is writable: compile afresh in each process.
-        compiled.enable_caching()
+        compiled._cache = (_QuickCache if traced else FunctionCache)(function)
     return cast(Function, compiled)
 
 

@@ -82,7 +82,7 @@ def _compile(
     identity = source, settings, types, LANES
     digest = hashlib.sha256(repr((identity, numba.config.BOUNDSCHECK)).encode()).hexdigest()
     entry.__qualname__ = f"{function.__name__}_{digest[:16]}"
-    dispatcher: Any = jit(entry, keep_gil=keep_gil)
+    dispatcher: Any = jit(entry, keep_gil=keep_gil, traced=True)
     with _lock:
         _being_compiled[:] = [(function, settings)]
         dispatcher.compile((types,))
@@ -100,16 +100,21 @@ def _general_type(argument: Any) -> Any:
 @cache
 def _source_digest(kernel_file: str) -> str:
     """Covers all that a kernel may call: this package, and whatever the kernel's file imports."""
-    package = Path(__file__).parents[2]
-    sources: dict[Path, bytes] = {}
+    digests: dict[Path, bytes] = {}
     waiting = [Path(kernel_file), *sorted(Path(__file__).parent.glob("*.py"))]
     while waiting:
-        file = waiting.pop()
-        if file not in sources and file.exists():
-            sources[file] = file.read_bytes()
-            for module in re.findall(r"\nfrom hogdet\.([\w.]+)", sources[file].decode()):
-                waiting.append(package.joinpath(*module.split(".")).with_suffix(".py"))
-    return hashlib.sha256(b"".join(sources.values())).hexdigest()
+        if (file := waiting.pop()) not in digests:
+            digests[file], imports = _digest_and_imports(file)
+            waiting += imports
+    return hashlib.sha256(b"".join(digests.values())).hexdigest()
+
+
+@cache
+def _digest_and_imports(file: Path) -> tuple[bytes, list[Path]]:
+    package, source = Path(__file__).parents[2], file.read_bytes() if file.exists() else b""
+    modules = re.findall(r"\nfrom hogdet\.([\w.]+)", source.decode())
+    imports = [package.joinpath(*module.split(".")).with_suffix(".py") for module in modules]
+    return hashlib.sha256(source).digest(), imports
 
 
 @intrinsic  # type: ignore[untyped-decorator]
