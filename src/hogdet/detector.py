@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from hogdet.training.recipe import Recipe
 
 BUNDLED = Path(__file__).parent / "models"
+_ANY_CONFIDENCE, _ANY_SIZE = within(0.0, 1.0) | one_of(None), within(0.0, math.inf) | one_of(None)
 
 
 class Detector:
@@ -70,9 +71,10 @@ class Detector:
         region: x0, y0, x1, y1 of the part to search. Boxes still refer to the whole image.
         bgr: the array's channels are in OpenCV's order.
         """
-        check("min_confidence", min_confidence, within(0.0, 1.0) | one_of(None))
-        check("min_size", min_size, within(0.0, math.inf) | one_of(None))
-        check("max_size", max_size, within(float(min_size or 0), math.inf) | one_of(None))
+        check("min_confidence", min_confidence, _ANY_CONFIDENCE)
+        check("min_size", min_size, _ANY_SIZE)
+        if max_size is not None:
+            check("max_size", max_size, within(float(min_size or 0), math.inf))
         # Splitting the channels can reverse them at no cost.
         reverse = bgr and isinstance(image, np.ndarray) and image.shape[2:] == (3,)
         pixels = read_image(image, bgr=bgr and not reverse)

@@ -101,4 +101,4 @@ def test_a_kernel_reads_a_record_as_python_wrote_it():
         span, weight = read_record(Weighed, table.at(1))
         return ((span.stop - span.start) // 2).astype(np.float64) * weight
 
-    assert weigh(tabulate([Weighed(Span(0, 1), 9.0), Weighed(Span(3, 12), 2.5)])) == 10
+    assert weigh(tabulate(Weighed, [Weighed(Span(0, 1), 9.0), Weighed(Span(3, 12), 2.5)])) == 10

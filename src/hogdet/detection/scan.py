@@ -64,7 +64,8 @@ def scan_tile(scanner: Scanner, pyramid: Pyramid, tile: Tile, *, peaks: bool) ->
         template, placement = scanner.templates[index], place(scanner, tile, index)
         table = np.empty((placement.window_count, FIELDS))
         padded = _with_room(grid, template.weights)
-        count = _scan(padded, scanner.packed.values, tabulate([placement]), table, peaks=peaks)
+        placements = tabulate(Placement, [placement])
+        count = _scan(padded, scanner.packed.values, placements, table, peaks=peaks)
         yield Hits(index, template, grid, table[:count].copy(), placement.window_count)
 
 

@@ -43,10 +43,7 @@ class Candidates(NamedTuple):
 
 
 def search(
-    model: Model,
-    pyramid: Pyramid,
-    min_size: float | None = None,
-    max_size: float | None = None,
+    model: Model, pyramid: Pyramid, min_size: float | None = None, max_size: float | None = None
 ) -> Detections:
     """Everything that the model finds, however unsure."""
     scanner, verifier = model.scanner, model.verifier
@@ -55,11 +52,7 @@ def search(
     if verifier is None:
         found = with_classes(scanner, found)
     else:
-        threads = kernel_threads()
-        shares = _shares(thin(found), threads)
-        found = Candidates.join(
-            parallel_map(partial(verify, verifier, scanner, pyramid), shares, threads)
-        )
+        found = _verify_all(verifier, scanner, pyramid, thin(found))
     if min_size is not None or max_size is not None:
         heights = geometry.sizes(found.boxes)[:, 1]
         least, greatest = min_size or 0, np.inf if max_size is None else max_size
@@ -104,11 +97,19 @@ def framed(scanner: Scanner, proposals: Candidates) -> Boxes:
     return frames
 
 
-def _shares(proposals: Candidates, threads: int) -> list[Candidates]:
-    """Deal the proposals out, best first, so that each thread gets as many promising ones."""
-    total = len(proposals.scores)
-    count = max(1, min(threads, total // FEWEST_A_THREAD), -(-total // MOST_A_SHARE))
-    return [proposals.select(slice(first, None, count)) for first in range(count)]
+def _verify_all(
+    verifier: Verifier, scanner: Scanner, pyramid: Pyramid, proposals: Candidates
+) -> Candidates:
+    """Threads share each kernel for a few proposals. Of many, each thread takes its own."""
+    threads, total = kernel_threads(), len(proposals.scores)
+    if total < FEWEST_A_THREAD * threads:
+        return verify(verifier, scanner, pyramid, proposals)
+    # Dealt out best first, so that each thread gets as many promising ones.
+    count = max(threads, -(-total // MOST_A_SHARE))
+    shares = [proposals.select(slice(first, None, count)) for first in range(count)]
+    return Candidates.join(
+        parallel_map(partial(verify, verifier, scanner, pyramid), shares, threads)
+    )
 
 
 def verify(

@@ -90,8 +90,8 @@ class _Pass(NamedTuple):
     rows: Whole
     columns: Whole
     depth: Whole
-    """Of its grid, with room for its templates."""
     padded: Whole
+    """The shape of its grid, and whether that had to grow to have room for its templates."""
     first: Whole
     stop: Whole
     """Its placements are those from `first` to `stop`."""
@@ -122,12 +122,12 @@ def _plan(
     tiles = plan_tiles(scanner, width, height, min_size, max_size, threads)
     writer = scanner.descriptor.writer(max((tile.across.length for tile in tiles), default=0))
     waiting, batches = iter(tiles), []
-    while writer and (batch := _next_batch(scanner, waiting, threads * WINDOWS_A_THREAD)):
+    while writer and (batch := _next_batch(scanner, waiting, threads)):
         batches.append(batch)
     return tiles, writer, batches
 
 
-def _next_batch(scanner: Scanner, tiles: Iterator[Tile], windows: int) -> _Batch | None:
+def _next_batch(scanner: Scanner, tiles: Iterator[Tile], threads: int) -> _Batch | None:
     passes: list[_Pass] = []
     placements: list[_Listed] = []
     starts = [0]
@@ -142,9 +142,11 @@ def _next_batch(scanner: Scanner, tiles: Iterator[Tile], windows: int) -> _Batch
         room = room_for(shape, *templates)
         grid = *room, scanner.descriptor.depth, room != shape
         passes.append(_Pass(*tile.box, *size, *grid, first, len(placements)))
-        if starts[-1] >= windows:
+        if starts[-1] >= threads * WINDOWS_A_THREAD and len(passes) % threads == 0:
             break
-    return _Batch(tabulate(passes), tabulate(placements), starts) if passes else None
+    if not passes:
+        return None
+    return _Batch(tabulate(_Pass, passes), tabulate(_Listed, placements), starts)
 
 
 @parallel_kernel

@@ -135,17 +135,17 @@ def _plan(
     for index, scale in enumerate(scales):
         size = round(width / scale), round(height / scale)
         padded, axes = Padding.of(size, padding, padding), []
-        for axis, sets in enumerate(windows.lattices(padded.size, stride)):
+        counts = windows.count(padded.size, stride)
+        for axis, sets in enumerate(windows.lattices(counts, stride)):
             first, border = len(lattices), padding[1 - axis] + padded.rim
             lattices += [_Listed(each, max(each.length, least_room[axis])) for each in sets]
-            count = windows.count(padded.size, stride)[axis]
-            axes.append(_Axis(size[1 - axis], border, count, first, len(lattices)))
+            axes.append(_Axis(size[1 - axis], border, counts[axis], first, len(lattices)))
         down, across = axes
         levels.append(_Level(down, across, padded.rim, padded.later_wins_from, starts[-1]))
         starts.append(starts[-1] + down.windows * across.windows)
-        full = len(levels) >= threads and starts[-1] >= threads * WINDOWS_A_THREAD
+        full = len(levels) % threads == 0 and starts[-1] >= threads * WINDOWS_A_THREAD
         if full or index == len(scales) - 1:
-            tables = tabulate(levels), tabulate(lattices)
+            tables = tabulate(_Level, levels), tabulate(_Listed, lattices)
             columns = np.array([level.across.windows for level in levels])
             batches.append(_Batch(index + 1 - len(levels), *tables, np.array(starts), columns))
             levels, lattices, starts = [], [], [0]
@@ -173,19 +173,13 @@ def _score_level(
 
     def score_lattice(image: Picture, rows: _Listed, columns: _Listed) -> None:
         y, x = rows.lattice, columns.lattice
-        padded, pitch = (
-            (rows.room > y.length) | (columns.room > x.length),
-            round_up(columns.room, LANES),
-        )
+        padded = (rows.room > y.length) | (columns.room > x.length)
+        pitch, corner = round_up(columns.room, LANES), (y.pixel + level.rim, x.pixel + level.rim)
         with zeros(np.float32, rows.room, depth, pitch, only_if=padded) as grid:
-            corner, blocks = (
-                (y.pixel + level.rim, x.pixel + level.rim),
-                grid.corner(y.length, depth, pitch),
-            )
+            blocks = grid.corner(y.length, depth, pitch)
             write_blocks(image, corner, level.later_wins_from, blocks, x.length)
-            with window_scores(
-                grid, y.length - tall + 1, x.length - wide + 1, weights, bias
-            ) as own:
+            positions = y.length - tall + 1, x.length - wide + 1
+            with window_scores(grid, *positions, weights, bias) as own:
                 for i in loop(y.count):
                     target = scores.at(y.first + i * y.period)
                     for j in loop(x.count):

@@ -91,9 +91,11 @@ class Windows:
             values[batch] = grids.transpose(0, 3, 1, 2)
         return values.reshape(len(corners), self.length)
 
-    def lattices(self, size: Pair, stride: Pair) -> tuple[list[Lattice], list[Lattice]]:
-        """Down and across."""
-        counts, steps = self.count(size, stride), self.settings.blockStride
+    def lattices(
+        self, counts: tuple[int, int], stride: Pair
+    ) -> tuple[list[Lattice], list[Lattice]]:
+        """Down and across, for so many rows and columns of windows."""
+        steps = self.settings.blockStride
         return (
             _lattices(counts[0], stride[1], steps[1], self.blocks[0]),
             _lattices(counts[1], stride[0], steps[0], self.blocks[1]),
@@ -110,7 +112,7 @@ class Windows:
         if counts == (1, 1):
             return self._grids(image, [[0, 0]], self.blocks).transpose(0, 3, 1, 2)
         values = np.empty((*counts, *self._shape), np.float32)
-        for y, x in product(*self.lattices(size, stride)):
+        for y, x in product(*self.lattices(counts, stride)):
             grid = self._grids(image, [[x.pixel, y.pixel]], (y.length, x.length))[0]
             blocks = np.ascontiguousarray(grid.transpose(2, 0, 1))
             # Overlapping views of the blocks, as (rows, columns) of windows.

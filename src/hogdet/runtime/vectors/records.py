@@ -4,7 +4,8 @@ A record is a `NamedTuple` of `Whole` and `Real` fields, and of other records. P
 numbers, and the kernel gets the same tuple of `Value`s.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from functools import cache
 from itertools import count
 from typing import Annotated, Any, TypeVar
 
@@ -18,13 +19,17 @@ Real = Annotated[Any, np.float64]
 Record = TypeVar("Record", bound=tuple[Any, ...])
 
 
-def tabulate(records: Iterable[tuple[Any, ...]]) -> NDArray[np.float64]:
+def tabulate(kind: type[Record], records: list[Record]) -> NDArray[np.float64]:
     """A row for each record."""
+    layout = _layout(kind)
+    return np.array(records, layout).view(np.float64).reshape(-1, layout.itemsize // 8)
 
-    def numbers(record: tuple[Any, ...]) -> list[float]:
-        return [n for f in record for n in (numbers(f) if isinstance(f, tuple) else (f,))]
 
-    return np.array([numbers(record) for record in records], np.float64, ndmin=2)
+@cache
+def _layout(field: Any) -> np.dtype[Any]:
+    if field in (Whole, Real):
+        return np.dtype(np.float64)
+    return np.dtype([(name, _layout(each)) for name, each in field.__annotations__.items()])
 
 
 def read_record(kind: type[Record], row: Array) -> Record:
