@@ -72,6 +72,16 @@ def detection(data: Path, threads: int) -> Iterator[Case]:
                 target,
             )
 
+    # A size that was seen lately has its tiles planned already. These are too many for that.
+    scenes = street_scenes(data, SIZES["640x480"], 40)
+    scenes = [scene[:, shift:].copy() for shift, scene in enumerate(scenes)]
+    ours = on_each(hogdet.load("person").detect, scenes, min_size=96, threads=threads)
+    yield "person, 40 scenes of as many sizes", ours, "OpenCV", on_each(peer, scenes), 10
+
+    crops = [scene[200:328, 300:364].copy() for scene in scenes] * 25
+    ours = partial(hogdet.load("person").classify, crops, threads=threads)
+    yield "classify, 1000 crops", ours, "OpenCV", on_each(opencv_person().detect, crops), None
+
     if threads == 1:
         labels = data / "faces/training.xml"
         photos = [image.pixels().copy() for image in read_dataset(data / "faces/test.json").images]

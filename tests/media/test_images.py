@@ -12,7 +12,7 @@ from PIL import Image, ImageOps
 
 from hogdet import HogdetError
 from hogdet.media import images
-from hogdet.media.images import image_size, list_images, read_image
+from hogdet.media.images import list_images, read_image
 
 RGB = np.random.default_rng(0).integers(0, 256, (12, 20, 3), dtype=np.uint8)
 RGB[0, :2] = [[0], [255]]
@@ -127,7 +127,7 @@ def test_exif_rotation_is_applied_once(tmp_path, any_size, suffix, orientation):
     path = saved(RGB, tmp_path / f"a.{suffix}", exif=exif)
     with Image.open(path) as image:
         expected = ImageOps.exif_transpose(image)
-    assert image_size(path) == expected.size == ((12, 20) if orientation > 4 else (20, 12))
+    assert read_header(path).size == expected.size == ((12, 20) if orientation > 4 else (20, 12))
     with Image.open(path) as image:
         for source in (path, image, expected):
             assert np.array_equal(read_image(source), expected)
@@ -200,6 +200,6 @@ def test_a_damaged_file_reads_or_is_named(tmp_path_factory, format, data):
     path = tmp_path_factory.getbasetemp() / "damaged"
     path.write_bytes(content)
     try:
-        assert read_image(path).shape[1::-1] == image_size(path)
+        assert read_image(path).shape[1::-1] == read_header(path).size
     except HogdetError as error:
         assert str(error).startswith(str(path))

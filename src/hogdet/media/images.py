@@ -90,11 +90,6 @@ def read_header(path: StrPath) -> Header:
     return Header((height, width) if orientation.swap else (width, height), orientation)
 
 
-def image_size(path: StrPath) -> tuple[int, int]:
-    """Width and height of the upright image."""
-    return read_header(path).size
-
-
 def is_image(path: PurePath) -> bool:
     return path.suffix.lower() in IMAGE_SUFFIXES
 

@@ -13,7 +13,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 class _QuickCache(FunctionCache):  # type: ignore[misc]
-    """Loads code that needs only Numba's allocator.
+    """Loads code with only Numba's allocator set up, so a kernel must not hash or draw numbers.
 
     Numba's own cache first imports all that any code might call, SciPy too, which takes longer
     than importing Numba does.
@@ -25,12 +25,10 @@ class _QuickCache(FunctionCache):  # type: ignore[misc]
             return self._load_overload(signature, context)
 
 
-def jit(
-    function: Function, *, reorder_sums: bool = False, keep_gil: bool = False, traced: bool = False
-) -> Function:
+def jit(function: Function, *, reorder_sums: bool = False, keep_gil: bool = False) -> Function:
     """Compile on first call, release the GIL, and keep the machine code on disk if possible.
 
-    `reorder_sums` lets LLVM vectorise floating-point reductions. `traced` is for vector kernels.
+    `reorder_sums` lets LLVM vectorise floating-point reductions.
     """
     compiled = numba.njit(
         nogil=not keep_gil,
@@ -39,7 +37,7 @@ def jit(
         fastmath={"reassoc", "contract", "nsz"} if reorder_sums else False,
     )(function)
     with suppress(RuntimeError):  # No folder is writable: compile afresh in each process.
-        compiled._cache = (_QuickCache if traced else FunctionCache)(function)
+        compiled._cache = _QuickCache(function)
     return cast(Function, compiled)
 
 

@@ -82,7 +82,7 @@ def _compile(
     identity = source, settings, types, LANES
     digest = hashlib.sha256(repr((identity, numba.config.BOUNDSCHECK)).encode()).hexdigest()
     entry.__qualname__ = f"{function.__name__}_{digest[:16]}"
-    dispatcher: Any = jit(entry, keep_gil=keep_gil, traced=True)
+    dispatcher: Any = jit(entry, keep_gil=keep_gil)
     with _lock:
         _being_compiled[:] = [(function, settings)]
         dispatcher.compile((types,))
