@@ -119,7 +119,7 @@ def _planes(image: NDArray[Any], channel_axis: int | None) -> NDArray[Any]:
     if not len(planes) or image.dtype.kind not in "buifO":
         raise BadValue(f"the image must hold real numbers, not {image.shape} of {image.dtype}")
     kept = {"B": "B", "H": "H", "e": "f", "f": "f"}
-    return planes.astype(kept.get(image.dtype.char, "d"), copy=False)
+    return np.asarray(planes, kept.get(image.dtype.char, "d"))
 
 
 @jit

@@ -152,6 +152,19 @@ def test_attributes(arguments):
         mine.nbins = 3
 
 
+@pytest.mark.parametrize("width", [9, 15, 70])
+@pytest.mark.parametrize("options", [{}, {"winStride": (3, 40), "padding": (2, 5)}])
+def test_every_window_of_a_narrow_image_a_level_at_a_time(monkeypatch, width, options):
+    monkeypatch.setattr("hogdet.opencv.levels.WINDOWS_A_THREAD", 1)
+    weights = np.random.default_rng(0).normal(size=37).astype(np.float32)
+    pair = both((8, 8), (8, 8), (4, 4), (4, 4), 9, weights=weights)
+    image = PHOTO[100:190, 200 : 200 + width].copy()
+    found = (
+        each.detectMultiScale(image, -99, scale=1.1, groupThreshold=0, **options) for each in pair
+    )
+    assert_alike(*found, tolerance=1e-3)
+
+
 def test_keyword_spellings():
     keywords = dict(
         zip(("_winSize", "_blockSize", "_blockStride", "_cellSize", "_nbins"), DEFAULT, strict=True)

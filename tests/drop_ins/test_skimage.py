@@ -76,6 +76,10 @@ def test_other_types_and_views():
         assert_same(image)
 
 
+def test_a_masked_array_is_described_whole():
+    assert np.array_equal(hog(np.ma.masked_less(GREY, 50)), hog(GREY))
+
+
 def test_channels_may_lie_in_any_order_in_memory():
     for image in (np.asfortranarray(PHOTO), PHOTO[::-1, ::2, ::-1], PHOTO[:, :7], PHOTO[:, :17]):
         assert_same(image, channel_axis=-1, pixels_per_cell=(8, 2))

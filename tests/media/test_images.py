@@ -12,7 +12,7 @@ from PIL import Image, ImageOps
 
 from hogdet import HogdetError
 from hogdet.media import images
-from hogdet.media.images import list_images, read_image
+from hogdet.media.images import list_images, read_header, read_image
 
 RGB = np.random.default_rng(0).integers(0, 256, (12, 20, 3), dtype=np.uint8)
 RGB[0, :2] = [[0], [255]]
@@ -133,7 +133,7 @@ def test_exif_rotation_is_applied_once(tmp_path, any_size, suffix, orientation):
             assert np.array_equal(read_image(source), expected)
 
 
-@pytest.mark.parametrize("read", [read_image, image_size])
+@pytest.mark.parametrize("read", [read_image, read_header])
 def test_unreadable_files_are_named(tmp_path, read):
     (tmp_path / "cut.jpg").write_bytes(saved(RGB, tmp_path / "a.jpg").read_bytes()[:-60])
     (tmp_path / "empty.jpg").touch()

@@ -1,5 +1,8 @@
+import mmap
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +13,7 @@ from hogdet.runtime.vectors import (
     Real,
     Variable,
     Whole,
+    apart,
     as_long_as,
     constant,
     empty,
@@ -17,6 +21,7 @@ from hogdet.runtime.vectors import (
     parallel_kernel,
     read_record,
     tabulate,
+    zeros,
 )
 from hogdet.runtime.vectors.system import offer_core
 
@@ -78,6 +83,28 @@ def test_an_error_in_any_item_reaches_the_caller():
             with pytest.raises(MemoryError):
                 allocate(50, np.where(np.arange(50) == failing, 1 << 60, 8))
         allocate(50, np.full(50, 8))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
+def test_a_failing_kernel_frees_its_working_space():
+    @apart
+    def too_much():
+        with empty(np.uint8, 1 << 60):
+            pass
+
+    @parallel_kernel
+    def fail(index, sizes):
+        with zeros(np.uint8, sizes[index]):
+            too_much()
+
+    def pages():
+        return int(Path("/proc/self/statm").read_text().split()[1])
+
+    pytest.raises(MemoryError, fail, 1, np.array([8]))
+    before = pages()
+    for _ in range(10):
+        pytest.raises(MemoryError, fail, 1, np.array([40 << 20]))
+    assert (pages() - before) * mmap.PAGESIZE < 100 << 20
 
 
 def test_the_items_of_a_map_keep_their_kernels_on_one_thread():

@@ -1,4 +1,4 @@
-"""The default detector's kernels, at other vector widths and with every index checked."""
+"""The main kernels, at other vector widths and with every index checked."""
 
 import os
 import subprocess
@@ -13,6 +13,7 @@ TESTS = Path(__file__).parents[1]
 @pytest.mark.parametrize("bits", [128, 512])
 def test_kernels_agree_with_their_plain_versions(bits, tmp_path):
     files = ["features/test_fhog.py", "features/test_resample.py", "detection/test_kernels.py"]
+    files += ["drop_ins/test_opencv_hog.py::test_every_window_of_a_narrow_image_a_level_at_a_time"]
     settings = {"HOGDET_VECTOR_BITS": bits, "NUMBA_BOUNDSCHECK": 1, "NUMBA_CACHE_DIR": tmp_path}
     run = subprocess.run(
         [sys.executable, "-m", "pytest", "-qx", *(TESTS / file for file in files)],

@@ -38,7 +38,8 @@ def window_scores(
 ) -> Iterator[Array]:
     """weights · window + bias, for a window's corner at each of rows x columns places.
 
-    The grid is float32 (rows, depth, columns), with `room_for` the weights (depth, columns, rows).
+    The weights are float32 (depth, columns, rows). The grid is (rows, depth, columns), and has been
+    padded as `room_for` says.
     """
     with empty(np.float32, maximum(rows, ROWS_AT_ONCE), maximum(columns, LANES)) as scores:
         _write_scores(grid, weights, bias, scores)

@@ -62,11 +62,11 @@ def scan_tile(scanner: Scanner, pyramid: Pyramid, tile: Tile, *, peaks: bool) ->
     grid = scanner.descriptor.grids(planes)[0]
     for index in tile.templates:
         template, placement = scanner.templates[index], place(scanner, tile, index)
-        table = np.empty((placement.window_count, FIELDS))
+        table = np.empty((placement.most_hits(peaks), FIELDS))
         padded = _with_room(grid, template.weights)
         placements = tabulate(Placement, [placement])
         count = _scan(padded, scanner.packed.values, placements, table, peaks=peaks)
-        yield Hits(index, template, grid, table[:count].copy(), placement.window_count)
+        yield Hits(index, template, grid, table[:count].copy(), placement.most_hits(peaks=False))
 
 
 def _with_room(grid: Floats, weights: Floats) -> Floats:
@@ -106,9 +106,10 @@ class Placement(NamedTuple):
     bias: Real
     floor: Real
 
-    @property
-    def window_count(self) -> int:
-        return int((self.rows.stop - self.rows.first) * (self.columns.stop - self.columns.first))
+    def most_hits(self, peaks: bool) -> int:
+        """No two local maxima are neighbours."""
+        rows, columns = (int(axis.stop - axis.first) for axis in (self.rows, self.columns))
+        return (rows + 1) // 2 * ((columns + 1) // 2) if peaks else rows * columns
 
 
 def place(scanner: Scanner, tile: Tile, index: int) -> Placement:

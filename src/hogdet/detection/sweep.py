@@ -38,7 +38,7 @@ from hogdet.runtime.vectors import (
     zeros,
 )
 
-WINDOWS_A_THREAD = 1 << 19  # In one call. Bounds the table of hits, and the wait after Ctrl-C.
+HITS_A_THREAD = 1 << 17  # Room in the table for one call. It also bounds the wait after Ctrl-C.
 
 
 def sweep(
@@ -47,7 +47,7 @@ def sweep(
     """The hits of `scan_tile` for all the tiles, in one table."""
     threads, tables = kernel_threads(), [np.zeros((0, FIELDS))]
     tiles, writer, batches = _plan(
-        scanner, pyramid.width, pyramid.height, min_size, max_size, threads
+        scanner, pyramid.width, pyramid.height, min_size, max_size, peaks, threads
     )
     if writer is None:
 
@@ -117,17 +117,20 @@ def _plan(
     height: int,
     min_size: float | None,
     max_size: float | None,
+    peaks: bool,
     threads: int,
 ) -> tuple[list[Tile], Writer | None, list[_Batch]]:
     tiles = plan_tiles(scanner, width, height, min_size, max_size, threads)
     writer = scanner.descriptor.writer(max((tile.across.length for tile in tiles), default=0))
     waiting, batches = iter(tiles), []
-    while writer and (batch := _next_batch(scanner, waiting, threads)):
+    while writer and (batch := _next_batch(scanner, waiting, peaks, threads)):
         batches.append(batch)
     return tiles, writer, batches
 
 
-def _next_batch(scanner: Scanner, tiles: Iterator[Tile], threads: int) -> _Batch | None:
+def _next_batch(
+    scanner: Scanner, tiles: Iterator[Tile], peaks: bool, threads: int
+) -> _Batch | None:
     passes: list[_Pass] = []
     placements: list[_Listed] = []
     starts = [0]
@@ -135,14 +138,14 @@ def _next_batch(scanner: Scanner, tiles: Iterator[Tile], threads: int) -> _Batch
         first = len(placements)
         for index in tile.templates:
             placements.append(_Listed(place(scanner, tile, index), starts[-1]))
-            starts.append(starts[-1] + placements[-1].placement.window_count)
+            starts.append(starts[-1] + placements[-1].placement.most_hits(peaks))
         size = tile.across.length, tile.down.length
         templates = (scanner.templates[index].weights.shape[:2] for index in tile.templates)
         shape = scanner.descriptor.grid_shape(*size[::-1])
         room = room_for(shape, *templates)
         grid = *room, scanner.descriptor.depth, room != shape
         passes.append(_Pass(*tile.box, *size, *grid, first, len(placements)))
-        if starts[-1] >= threads * WINDOWS_A_THREAD and len(passes) % threads == 0:
+        if starts[-1] >= threads * HITS_A_THREAD and len(passes) % threads == 0:
             break
     if not passes:
         return None

@@ -150,7 +150,7 @@ def block_writer(
     voting, bins, reach = method.voting, method.voting.bins, mask_reach(method.mask)
     depth = layout.cells * bins
     tile = -(-max(TILE_WIDTH, 4 * wide) // (across * LANES)) * LANES  # In blocks.
-    pitch = -(-(tile * across + wide) // LANES) * LANES + LANES
+    pitch = round_up(tile * across + wide, LANES) + LANES
     exact = voting.sharing == "exact"
     # Exact votes need scikit-image's precision: its square roots are float64 too.
     pixels = np.dtype("d" if exact and method.root and pixel_type != "f" else pixel_type)

@@ -50,7 +50,7 @@ def pool_codes(
         count,
         codes.slots.reshape(count, coded_rows, -1),
         codes.sizes.reshape(count, coded_rows, -1),
-        (epsilon / codes.unit) ** 2,
+        energy_floor(epsilon, codes.unit),
         grids,
         *tent_tables(coded_columns, sparsity, cell, step),
         rectification=rectification,
@@ -60,6 +60,11 @@ def pool_codes(
     if power not in SQUARE_ROOTS:
         grids **= np.float32(power)
     return grids[..., :columns]
+
+
+def energy_floor(epsilon: float, unit: float) -> float:
+    """What is added to a cell's squared length, for sizes in this unit of grey levels."""
+    return (epsilon / unit) ** 2
 
 
 @lru_cache(maxsize=128)

@@ -18,6 +18,7 @@ from hogdet.features.code_pooling import (
     CELLS,
     PARTS,
     SQUARE_ROOTS,
+    energy_floor,
     pool_codes,
     tent_tables,
     write_histograms,
@@ -190,7 +191,8 @@ class HSC(Descriptor, PicklesWithoutCaches):
             roots=SQUARE_ROOTS[self.power],
         )
         tents = tent_tables(widest // self.step, 1, self.cell, self.step)
-        return Writer(write, (self._coder.weights, (self.epsilon * self._coder.scale) ** 2, *tents))
+        floor = energy_floor(self.epsilon, 1 / self._coder.scale)
+        return Writer(write, (self._coder.weights, floor, *tents))
 
     def grids(self, planes: Planes) -> Floats:
         histograms = self._histograms(planes)

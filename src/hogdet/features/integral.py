@@ -31,6 +31,7 @@ from hogdet.runtime.vectors import (
     loop,
     maximum,
     minimum,
+    round_up,
     when,
     zeros,
 )
@@ -120,7 +121,7 @@ class IntegralHOG(OrientedDescriptor):
         levels, method = self.levels(planes), self.method()
         count, channels, height, width = levels.shape
         rows, columns = down_and_across(self.cells)
-        slots, pitch = -(-self.bins // SLOTS) * SLOTS, -(-len(boxes) // LANES) * LANES
+        slots, pitch = round_up(self.bins, SLOTS), round_up(len(boxes), LANES)
         result = np.empty((count, self.depth, pitch), np.float32)
         _integrate(
             widened(levels, LANES),

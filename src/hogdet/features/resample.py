@@ -101,7 +101,8 @@ def _blend(above: Value, below: Value, fraction: Value) -> Value:
     difference = (below - above).view(np.uint16).astype(np.uint32)
     change = (difference * fraction.astype(np.uint32) >> 16).astype(np.uint16)
     excess = where(below < above, fraction, 0)  # What a difference that wrapped around has added.
-    return ((above.view(np.uint16) + change - excess + (32768 + 128)) >> 8).astype(np.uint8)
+    blend = above.view(np.uint16) + change - excess
+    return ((blend + (128 * 256 + 128)) >> 8).astype(np.uint8)  # Restores the 128, and rounds.
 
 
 @apart
@@ -120,6 +121,7 @@ def write_resampled(source: Picture, box: Value, target: Picture, channels: int)
         group = _plan_columns(source, box, target.width, starts, tables)
         step = (box[3] - box[1]) / target.height.astype(np.float64)
         # Stretched source row r waits in rows[r % 2], as the next target row often needs it too.
+        # rows[2] holds the fraction: read from memory, it lets LLVM multiply in one instruction.
         held = Variable(constant(-2, np.int64))
         for y in loop(target.height):
             pixel, weight = _locate(y, box[1], step, source.height)
@@ -131,7 +133,6 @@ def write_resampled(source: Picture, box: Value, target: Picture, channels: int)
             held.value = top
             upper = rows.at((top + (weight >> 8).astype(np.int64)) & 1)
             lower = rows.at(~top & 1)
-            # Read back from memory, the fraction lets LLVM multiply in one instruction.
             rows[2, 0, 0] = (weight.astype(np.int16) << 8).spread(WIDE)
             for x in loop(0, pitch, WIDE):
                 fraction = rows.load(2, 0, 0, lanes=WIDE).view(np.uint16)

@@ -14,6 +14,7 @@ from hogdet.runtime.vectors import (
     fma,
     loop,
     parallel_kernel,
+    round_up,
     steps,
 )
 
@@ -40,7 +41,7 @@ def _quantise(rows: Floats) -> tuple[Ints, Floats]:
     """Whole numbers, with zeros added to fill the last vector, and what to multiply each row by."""
     if rows.shape[1] < LANES:
         rows = np.pad(rows, [(0, 0), (0, LANES)])
-    whole = np.zeros((len(rows), -(-rows.shape[1] // (2 * LANES)) * 2 * LANES), np.int16)
+    whole = np.zeros((len(rows), round_up(rows.shape[1], 2 * LANES)), np.int16)
     scales = np.empty(len(rows), np.float32)
     _round_row(len(rows), rows, whole, scales)
     return whole, scales

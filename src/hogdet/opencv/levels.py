@@ -12,7 +12,7 @@ from hogdet.detection.correlate import room_for, window_scores
 from hogdet.features.blocks import Method, block_writer
 from hogdet.features.planes import WIDE, widened
 from hogdet.features.pooling import Layout
-from hogdet.features.resample import Picture, write_resampled
+from hogdet.features.resample import TABLE, Picture, write_resampled
 from hogdet.opencv.arguments import Pair
 from hogdet.opencv.padding import Padding, write_mirrored
 from hogdet.opencv.windows import Lattice, Windows
@@ -39,7 +39,7 @@ from hogdet.runtime.vectors import (
 WINDOWS_A_THREAD = 1 << 21  # In one call, unless a level has more. Bounds the table of scores.
 
 
-class Hits(NamedTuple):
+class LevelHits(NamedTuple):
     """Level by level, then row by row."""
 
     levels: Ints
@@ -56,7 +56,7 @@ def scan_levels(
     stride: Pair,
     padding: Pair,
     threshold: float,
-) -> Hits:
+) -> LevelHits:
     """The windows that reach the threshold, in the image shrunk by each of the scales."""
     channels, height, width = planes.shape
     found = []
@@ -66,7 +66,7 @@ def scan_levels(
             len(batch.levels),
             batch.levels,
             batch.lattices,
-            widened(planes, WIDE),
+            widened(planes, max(WIDE, TABLE)),
             width,
             *template,
             scores,
@@ -79,11 +79,11 @@ def scan_levels(
         level = batch.starts.searchsorted(chosen, "right") - 1
         rows, columns = np.divmod(chosen - batch.starts[level], batch.columns[level])
         corners = np.column_stack([columns, rows]) * stride - padding
-        found.append(Hits(batch.first + level, corners, scores[chosen].astype(np.float64)))
-    return Hits(*map(np.concatenate, zip(*found, strict=True)))
+        found.append(LevelHits(batch.first + level, corners, scores[chosen].astype(np.float64)))
+    return LevelHits(*map(np.concatenate, zip(*found, strict=True)))
 
 
-class _Axis(NamedTuple):
+class _Side(NamedTuple):
     """A level along x or y."""
 
     size: Whole
@@ -96,18 +96,20 @@ class _Axis(NamedTuple):
 
 
 class _Level(NamedTuple):
-    down: _Axis
-    across: _Axis
+    down: _Side
+    across: _Side
     rim: Whole
     later_wins_from: Whole
     start: Whole
     """Where its scores go."""
 
 
-class _Listed(NamedTuple):
+class _Grid(NamedTuple):
+    """A grid of blocks along x or y."""
+
     lattice: Lattice
     room: Whole
-    """The length that its grid is padded to."""
+    """The length that it is padded to."""
 
 
 class _Batch(NamedTuple):
@@ -130,7 +132,7 @@ def _plan(
 ) -> list[_Batch]:
     batches = []
     levels: list[_Level] = []
-    lattices: list[_Listed] = []
+    lattices: list[_Grid] = []
     starts, least_room = [0], room_for((0, 0), windows.blocks)
     for index, scale in enumerate(scales):
         size = round(width / scale), round(height / scale)
@@ -138,14 +140,14 @@ def _plan(
         counts = windows.count(padded.size, stride)
         for axis, sets in enumerate(windows.lattices(counts, stride)):
             first, border = len(lattices), padding[1 - axis] + padded.rim
-            lattices += [_Listed(each, max(each.length, least_room[axis])) for each in sets]
-            axes.append(_Axis(size[1 - axis], border, counts[axis], first, len(lattices)))
+            lattices += [_Grid(each, max(each.length, least_room[axis])) for each in sets]
+            axes.append(_Side(size[1 - axis], border, counts[axis], first, len(lattices)))
         down, across = axes
         levels.append(_Level(down, across, padded.rim, padded.later_wins_from, starts[-1]))
         starts.append(starts[-1] + down.windows * across.windows)
         full = len(levels) % threads == 0 and starts[-1] >= threads * WINDOWS_A_THREAD
         if full or index == len(scales) - 1:
-            tables = tabulate(_Level, levels), tabulate(_Listed, lattices)
+            tables = tabulate(_Level, levels), tabulate(_Grid, lattices)
             columns = np.array([level.across.windows for level in levels])
             batches.append(_Batch(index + 1 - len(levels), *tables, np.array(starts), columns))
             levels, lattices, starts = [], [], [0]
@@ -171,7 +173,7 @@ def _score_level(
     down, across, (depth, wide, tall) = level.down, level.across, weights.shape
     scores = all_scores.part(level.start, down.windows, across.windows)
 
-    def score_lattice(image: Picture, rows: _Listed, columns: _Listed) -> None:
+    def score_lattice(image: Picture, rows: _Grid, columns: _Grid) -> None:
         y, x = rows.lattice, columns.lattice
         padded = (rows.room > y.length) | (columns.room > x.length)
         pitch, corner = round_up(columns.room, LANES), (y.pixel + level.rim, x.pixel + level.rim)
@@ -192,7 +194,7 @@ def _score_level(
     ):
         for row in loop(down.first, down.stop):
             for column in loop(across.first, across.stop):
-                score_lattice(image, *(read_record(_Listed, lattices.at(i)) for i in (row, column)))
+                score_lattice(image, *(read_record(_Grid, lattices.at(i)) for i in (row, column)))
 
 
 @contextmanager

@@ -120,7 +120,7 @@ def _digest_and_imports(file: Path) -> tuple[bytes, list[Path]]:
 @intrinsic  # type: ignore[untyped-decorator]
 def _write_ir(_typing_context: Any, types: Any) -> Any:
     def generate(context: Any, builder: Any, _signature: Any, packed: Any) -> Any:
-        trace.context, trace.builder = context, builder
+        trace.context, trace.builder, trace.held = context, builder, []
         builder.function.attributes.add("noinline")  # Or Numba's wrapper compiles a second copy.
         arguments = [
             Array.from_numba(kind, each) if isinstance(kind, numba.types.Array)

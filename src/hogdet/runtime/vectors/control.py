@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from llvmlite import ir
 from numba.core import cgutils
 
-from hogdet.runtime.vectors.values import Value, alike, minimum, trace
+from hogdet.runtime.vectors.values import Value, alike, call, minimum, trace
 
 Size = TypeVar("Size", int, Value)
 
@@ -67,8 +67,21 @@ def when(condition: Value) -> Iterator[None]:
         yield
 
 
-def fail_if(condition: Value, error: type[Exception], message: str) -> None:
+@contextmanager
+def leaving_if(condition: Value) -> Iterator[None]:
+    """A `when` whose body returns with an error. Heap memory is freed first."""
     with trace.builder.if_then(condition.llvm, likely=False):
+        for memory in trace.held:
+            free(memory)
+        yield
+
+
+def free(memory: Any) -> None:
+    call("NRT_decref", ir.VoidType(), memory)
+
+
+def fail_if(condition: Value, error: type[Exception], message: str) -> None:
+    with leaving_if(condition):
         trace.context.call_conv.return_user_exc(trace.builder, error, (message,))
 
 

@@ -7,6 +7,7 @@ stays in compiled code for a moment, watching a board on which the leading threa
 import os
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from functools import wraps
 from typing import Any
 
@@ -28,8 +29,8 @@ PATIENCE = 600  # Looks at an empty board, about a microsecond each, before a he
 def parallel_kernel(function: Traced) -> Callable[..., None]:
     """A kernel of one item, whose index is its first argument. Call it with their number there.
 
-    Under `threads.kernels_on`, the items are spread over threads, and start in order. They must
-    write to separate places, and be safe to repeat.
+    Under `threads.kernels_on`, the items are spread over threads, and start in order. None may
+    depend on another, and each must be safe to repeat.
     """
 
     @wraps(function)
@@ -94,12 +95,14 @@ class _Teams(threading.local):
 
     def board(self, threads: int, items: int) -> Any:
         if self._made_for != (threads, os.getpid()):  # A forked child has no helpers.
-            self._board, self._sent = np.zeros(FIELDS, np.int64), 1
-            _help(self._board, 0)  # Compiles it here, so that no helper does so unseen.
+            self._board, self._sent = np.zeros(FIELDS, np.int64), 0
+            _help(self._board.copy(), 0)  # Compiles it here, so that no helper does so unseen.
             self._made_for = threads, os.getpid()
-        for _ in range(min(threads, items) - 1 - self._sent + self._board.item(HELPERS_GONE)):
-            start(_help, self._board, PATIENCE)
-            self._sent += 1
+        present = self._sent - self._board.item(HELPERS_GONE)
+        for _ in range(min(threads, items) - 1 - present):
+            with suppress(RuntimeError):  # Python is shutting down: the leader does it all.
+                start(_help, self._board, PATIENCE)
+                self._sent += 1
         return self._board
 
 

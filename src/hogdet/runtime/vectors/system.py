@@ -10,6 +10,7 @@ from llvmlite import binding, ir
 from numba.core import cgutils
 from numpy.typing import DTypeLike
 
+from hogdet.runtime.vectors.control import fail_if, free
 from hogdet.runtime.vectors.memory import Array, Index, dense_strides
 from hogdet.runtime.vectors.values import Value, alike, call, trace, where
 
@@ -24,9 +25,12 @@ binding.add_symbol("hogdet_yield", ctypes.cast(_YIELD, ctypes.c_void_p).value)
 def empty(dtype: DTypeLike, *shape: Index) -> Iterator[Array]:
     """An array on the heap that starts on a cache line, and is freed after the block."""
     size, *strides = dense_strides(dtype, shape)
-    owner = trace.context.nrt.meminfo_alloc_aligned(trace.builder, size.llvm, 64)
-    yield Array(trace.context.nrt.meminfo_data(trace.builder, owner), dtype, alike(*shape), strides)
-    call("NRT_decref", ir.VoidType(), owner)
+    allocator, builder = trace.context.nrt, trace.builder
+    memory = allocator.meminfo_alloc_aligned_unchecked(builder, size.llvm, 64)
+    fail_if(Value(cgutils.is_null(builder, memory), bool), MemoryError, "out of working space")
+    trace.held.append(memory)
+    yield Array(allocator.meminfo_data(builder, memory), dtype, alike(*shape), strides)
+    free(trace.held.pop())
 
 
 @contextmanager

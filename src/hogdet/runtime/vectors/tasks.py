@@ -9,6 +9,7 @@ import numpy as np
 from llvmlite import ir
 
 from hogdet.runtime.vectors.compiler import Traced
+from hogdet.runtime.vectors.control import leaving_if
 from hogdet.runtime.vectors.memory import Array, scratch
 from hogdet.runtime.vectors.values import Value, constant, join, trace
 
@@ -28,21 +29,21 @@ class Task(NamedTuple):
         for place, word in enumerate(words):
             packed[place] = word
 
-        outer, convention = trace.builder, trace.context.call_conv
+        outer, held, convention = trace.builder, trace.held, trace.context.call_conv
         code = ir.Function(outer.module, _signature(), outer.module.get_unique_name("item"))
         code.linkage = "internal"
         code.attributes.add("noinline")
-        trace.builder = ir.IRBuilder(code.append_basic_block("entry"))
+        trace.builder, trace.held = ir.IRBuilder(code.append_basic_block("entry")), []
         index, address = (Value(each, np.int64) for each in convention.get_arguments(code))
         stored = Array.from_words(np.int64, [address, *packed.shape])
         function(index, *rebuild(stored[place] for place in range(len(words))), **settings)
         convention.return_value(trace.builder, constant(0, np.int64).llvm)
-        trace.builder = outer
+        trace.builder, trace.held = outer, held
         return Task(Value(outer.ptrtoint(code, ir.IntType(64)), np.int64), packed.words()[0])
 
     def run(self, index: Value) -> None:
         status = self._call(index)
-        with trace.builder.if_then(status.is_error, likely=False):
+        with leaving_if(Value(status.is_error, bool)):
             trace.context.call_conv.return_status_propagate(trace.builder, status)
 
     def fails(self, index: Value) -> Value:

@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import reduce
 from typing import Any, TypeAlias
 
@@ -22,6 +22,8 @@ class Trace:
 
     context: Any = None
     builder: Any = None
+    held: list[Any] = field(default_factory=list)
+    """The heap memory that the function being written holds at this point."""
 
 
 trace = Trace()
