@@ -100,10 +100,12 @@ def test_a_failing_kernel_frees_its_working_space():
     def pages():
         return int(Path("/proc/self/statm").read_text().split()[1])
 
-    pytest.raises(MemoryError, fail, 1, np.array([8]))
+    with pytest.raises(MemoryError):
+        fail(1, np.array([8]))
     before = pages()
     for _ in range(10):
-        pytest.raises(MemoryError, fail, 1, np.array([40 << 20]))
+        with pytest.raises(MemoryError):
+            fail(1, np.array([40 << 20]))
     assert (pages() - before) * mmap.PAGESIZE < 100 << 20
 
 
