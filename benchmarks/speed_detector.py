@@ -79,8 +79,10 @@ def detection(data: Path, threads: int) -> Iterator[Case]:
     yield "person, 40 scenes of as many sizes", ours, "OpenCV", on_each(peer, scenes), 10
 
     crops = [scene[200:328, 300:364].copy() for scene in scenes] * 25
-    ours = partial(hogdet.load("person").classify, crops, threads=threads)
-    yield "classify, 1000 crops", ours, "OpenCV", on_each(opencv_person().detect, crops), None
+    theirs = on_each(opencv_person().detect, crops)
+    for recipe, detector in (("person", hogdet.load("person")), ("fast", fast_person(data))):
+        ours = partial(detector.classify, crops, threads=threads)
+        yield f"classify, {recipe}, 1000 crops", ours, "OpenCV", theirs, None
 
     if threads == 1:
         labels = data / "faces/training.xml"

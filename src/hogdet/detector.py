@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from hogdet.arrays import Floats
-from hogdet.detection.crops import score_crop
+from hogdet.detection.crops import score_crops
 from hogdet.detection.model import Model
 from hogdet.detection.pyramid import Pyramid
 from hogdet.detection.search import search
@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from hogdet.training.recipe import Recipe
 
 BUNDLED = Path(__file__).parent / "models"
+CROPS_A_BATCH = 16
 _ANY_CONFIDENCE, _ANY_SIZE = within(0.0, 1.0) | one_of(None), within(0.0, math.inf) | one_of(None)
 
 
@@ -114,17 +115,22 @@ class Detector:
                 f"classify needs a model of one class, not {len(self.class_names)}; use detect"
             )
 
-        def score(crop: ImageSource) -> float:
+        def pyramid_of(crop: ImageSource) -> Pyramid:
             pixels = read_image(crop, bgr=bgr)
             if pixels.size == 0:
                 raise HogdetError(
                     f"a crop of shape {pixels.shape} has no pixels; check the box it was cut with"
                 )
-            return score_crop(self.model, Pyramid(pixels))
+            return Pyramid(pixels)
 
-        return self.model.crop_calibration.probability(
-            np.array(parallel_map(score, crops, threads))
-        )
+        def score(batch: list[ImageSource]) -> Floats:
+            return score_crops(self.model, map(pyramid_of, batch))
+
+        crops, threads = list(crops), thread_count(threads)
+        size = min(CROPS_A_BATCH, len(crops) // threads + 1)
+        batches = [crops[start : start + size] for start in range(0, len(crops), size)]
+        scores = np.concatenate([np.zeros(0), *parallel_map(score, batches, threads)])
+        return self.model.crop_calibration.probability(scores)
 
     def evaluate(
         self,

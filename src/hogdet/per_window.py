@@ -7,7 +7,7 @@ import numpy as np
 from hogdet import boxes as geometry
 from hogdet.arrays import Floats
 from hogdet.datasets import Dataset, LabelledImage
-from hogdet.detection.crops import score_crop
+from hogdet.detection.crops import score_crops
 from hogdet.detection.model import Model
 from hogdet.detection.pyramid import Pyramid
 from hogdet.detection.scan import scan_tile
@@ -56,11 +56,11 @@ def evaluate_on_crops(
 
 def _crop_scores(model: Model, pyramid: Pyramid) -> tuple[float, float]:
     """A crop's score for `classify`, and in a scan, where a verifier sees only what is proposed."""
-    score = score_crop(model, pyramid)
+    score = score_crops(model, [pyramid])[0]
     if model.verifier is None:
         return score, score
     floor = min(template.floor for template in model.scanner.templates)
-    proposed = score_crop(dataclasses.replace(model, verifier=None), pyramid) >= floor
+    proposed = score_crops(dataclasses.replace(model, verifier=None), [pyramid])[0] >= floor
     return score, score if proposed else -np.inf
 
 

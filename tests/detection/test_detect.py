@@ -1,4 +1,5 @@
 import copy
+import dataclasses
 import multiprocessing
 import os
 import pickle
@@ -135,6 +136,17 @@ def test_classify_tells_objects_from_background(kites):
     assert kite > 0.8
     with pytest.raises(HogdetError, match="list of crops"):
         kites.classify(background)
+
+
+@pytest.mark.parametrize("with_verifier", [True, False])
+def test_a_crop_scores_the_same_alone_as_among_others(kites, with_verifier):
+    verifier = kites.model.verifier if with_verifier else None
+    detector = hogdet.Detector(dataclasses.replace(kites.model, verifier=verifier))
+    crops = [SCENE[30 : 80 + i, 20:60, slice(None if i % 3 else 1)] for i in range(40)]
+    alone = [detector.classify([crop])[0] for crop in crops]
+    assert detector.classify(iter(crops), threads=2).tolist() == alone
+    assert len(set(alone)) > 30
+    assert detector.classify([]).shape == (0,)
 
 
 def test_classify_refuses_a_crop_with_no_pixels(kites):

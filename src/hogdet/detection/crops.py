@@ -1,11 +1,16 @@
-"""Score a whole crop, with no search."""
+"""Score whole crops, with no search."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import lru_cache
 
 import numpy as np
 
 from hogdet import boxes as geometry
 from hogdet.arrays import Boxes, Floats, Planes
-from hogdet.detection.model import Model, Template
+from hogdet.detection.model import Model, Scanner, Template
 from hogdet.detection.pyramid import Pyramid
+from hogdet.detection.verifier import class_scores
 from hogdet.detection.window import describe_windows
 from hogdet.learn.products import products
 
@@ -30,13 +35,28 @@ def object_in_crop(
     return geometry.around(whole / 2, np.array([object_size], float) if framed else whole)
 
 
-def score_crop(model: Model, pyramid: Pyramid) -> float:
-    if model.verifier is not None:
-        _, frames, _ = _frame_crop(model, pyramid)
-        return float(model.verifier.judge(pyramid, frames)[0].max())
-    template, crop = cut_crop(model, pyramid)
-    features: Floats = describe_windows(model.scanner.descriptor, crop)
-    return float(products(features, template.weights.reshape(1, -1)).max() + template.bias)
+def score_crops(model: Model, pyramids: Iterable[Pyramid]) -> Floats:
+    """Each crop's best score over its zooms. Scored together, they read the weights only once."""
+    verifier, alike = model.verifier, defaultdict(list)
+    for index, pyramid in enumerate(pyramids):
+        template, frames, _ = _frame_crop(model, pyramid)
+        if verifier is None:
+            crop = cut_crop(model, pyramid)[1]
+        else:
+            crop = verifier.appearance.window.cut(pyramid, frames)
+        alike[template, pyramid.channels].append((index, crop, frames))
+
+    scores = np.empty(sum(map(len, alike.values())))
+    for (template, _), members in alike.items():
+        indices, crops, all_frames = zip(*members, strict=True)
+        if verifier is None:
+            features = describe_windows(model.scanner.descriptor, np.concatenate(crops))
+            found = products(features, template.weights.reshape(1, -1)) + template.bias
+        else:
+            outputs = verifier.outputs(np.concatenate(crops), np.concatenate(all_frames))
+            found = class_scores(outputs[:, :-4])
+        scores[list(indices)] = found.reshape(len(indices), -1).max(axis=1)
+    return scores
 
 
 def cut_crop(model: Model, pyramid: Pyramid) -> tuple[Template, Planes]:
@@ -51,23 +71,27 @@ def cut_crop(model: Model, pyramid: Pyramid) -> tuple[Template, Planes]:
 
 def _frame_crop(model: Model, pyramid: Pyramid) -> tuple[Template, Boxes, Boxes]:
     """That template, a frame for each zoom, and the object's own box."""
-    size = pyramid.width, pyramid.height
+    size, margin = (pyramid.width, pyramid.height), model.crop_margin and tuple(model.crop_margin)
+    return _framing(model.scanner, size, margin, model.window_crops, model.crop_zooms)
+
+
+@lru_cache(maxsize=32)  # The crops of a set are often of one size.
+def _framing(
+    scanner: Scanner,
+    size: tuple[int, int],
+    margin: tuple[float, float] | None,
+    window_crops: bool,
+    zooms: tuple[float, ...],
+) -> tuple[Template, Boxes, Boxes]:
     template = min(
-        model.scanner.templates,
-        key=lambda each: abs(np.log(each.window.aspect * size[1] / size[0])),
+        scanner.templates, key=lambda each: abs(np.log(each.window.aspect * size[1] / size[0]))
     )
     window = template.window
-    box = object_in_crop(
-        size, model.crop_margin, window.size if model.window_crops else None, window.object_size
-    )
+    box = object_in_crop(size, margin, window.size if window_crops else None, window.object_size)
     # A crop that is the window is not stretched again.
-    frame = (
-        box
-        if model.window_crops and model.crop_margin is None and is_window(size, window.size)
-        else window.frame(box)
-    )
+    is_framed = window_crops and margin is None and is_window(size, window.size)
+    frame = box if is_framed else window.frame(box)
     frames = geometry.around(
-        geometry.centres(frame).repeat(len(model.crop_zooms), 0),
-        np.outer(model.crop_zooms, geometry.sizes(frame)),
+        geometry.centres(frame).repeat(len(zooms), 0), np.outer(zooms, geometry.sizes(frame))
     )
     return template, frames, box

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from hogdet.arrays import Boxes, Floats
+from hogdet.arrays import Boxes, Floats, Planes
 from hogdet.detection.appearance import Appearance
 from hogdet.detection.pyramid import Pyramid
 from hogdet.features.box_values import as_rows
@@ -56,12 +56,16 @@ class Verifier(PicklesWithoutCaches):
         for start in range(0, len(frames), LARGEST_BATCH):
             batch = frames[start : start + LARGEST_BATCH]
             crops = self.appearance.window.cut(pyramid, batch[:, [2, 1, 0, 3]] if mirror else batch)
-            units = self._project(self.appearance.describe(crops, batch))
-            units = np.maximum(units, 0) if self.kernel is None else self.kernel(units)
-            outputs[start : start + LARGEST_BATCH] = affine(units, self.weights)
+            outputs[start : start + LARGEST_BATCH] = self.outputs(crops, batch)
         if mirror:
             outputs[:, -4] *= -1
         return class_scores(outputs[:, :-4]), outputs[:, -4:]
+
+    def outputs(self, crops: Planes, frames: Boxes) -> Floats:
+        """The logits and offsets for crops that the window has cut around these frames."""
+        units = self._project(self.appearance.describe(crops, frames))
+        units = np.maximum(units, 0) if self.kernel is None else self.kernel(units)
+        return affine(units, self.weights)
 
 
 def class_scores(logits: Floats) -> Floats:
