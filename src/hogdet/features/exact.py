@@ -26,15 +26,16 @@ from hogdet.runtime.vectors import (
 )
 
 ANGLE_DOUBT = 0.012  # Degrees: a little more than the polynomial's error.
-LENGTH_DOUBT = 1e-6
+LENGTH_DOUBT = {4: 1e-6, 8: 4e-15}  # By bytes to a level: several roundings of a squared length.
 
 
 def exact_votes(
     gradients_at: Callable[[Value | int, int], list[Gradient]], bins: int, pixels: np.dtype[Any]
 ) -> tuple[Vote, Vote]:
     """`gradients_at(first lane, lanes)` gives each channel's, from levels of the type `pixels`."""
-    gradients = [(gx.astype("f4"), gy.astype("f4")) for gx, gy in gradients_at(0, LANES)]
-    (gx, gy), square = strongest(gradients)
+    gradients = gradients_at(0, LANES)
+    longest, longest_square = strongest(gradients)
+    gx, gy, square = (each.astype("f4") for each in (*longest, longest_square))
     position = angle_of(slope_of((gx, gy), signed=False), bins, bins)
     bin_ = position.astype(np.int32)
     doubtful = abs(position - position.rint()) < ANGLE_DOUBT * bins / 180
@@ -48,8 +49,9 @@ def exact_votes(
             bin_ = where(found, _bin_of(constant(degrees, np.float64), bins), bin_)
             doubtful &= ~found
     for other_x, other_y in gradients if len(gradients) > 1 else ():
-        as_long = other_x * other_x + other_y * other_y > square * (1 - LENGTH_DOUBT)
-        doubtful |= as_long & (abs(gx * other_y - gy * other_x) > LENGTH_DOUBT * abs(gx * gy))
+        least = longest_square * (1 - LENGTH_DOUBT[longest_square.dtype.itemsize])
+        as_long = other_x * other_x + other_y * other_y > least
+        doubtful |= as_long & _would_differ(longest, (other_x, other_y))
 
     chosen, doubts = scratch(np.int32, LANES), scratch(np.int32, LANES)
     chosen[0] = bin_
@@ -63,6 +65,19 @@ def exact_votes(
     length = where(bin_ < bins, square.sqrt(), 0)
     odd = where((bin_ & 1) > 0, length, 0)
     return Vote(bin_ >> 1, length - odd), Vote(bin_ >> 1, odd)
+
+
+def _would_differ(first: Gradient, second: Gradient) -> Value:
+    """Whether a tie needs a closer look. Parallel gradients vote alike, and mirror images have
+    exactly one length however it is worked out, so the first wins.
+    """
+    x, y, other_x, other_y = (each.astype("f4") for each in (*first, *second))
+    differ = abs(x * other_y - y * other_x) > 1e-6 * abs(x * y)
+    if first[0].dtype == np.float64:  # Mirror images are rare, and slow to tell.
+        return differ
+    x, y, other_x, other_y = abs(x), abs(y), abs(other_x), abs(other_y)
+    mirrored = (x.equals(other_x) & y.equals(other_y)) | (x.equals(other_y) & y.equals(other_x))
+    return differ & ~mirrored
 
 
 def _exact_bin(gradients: list[Gradient], bins: int, single: bool) -> Value:
