@@ -14,7 +14,7 @@ def best_times(*calls: Callable[[], object], turns: int = 4) -> list[float]:
     best = [float("inf")] * len(calls)
     for turn in range(turns):
         for index, call in enumerate(calls):
-            if turn and best[index] > 5:  # Warming up makes no difference to so long a call.
+            if turn and best[index] > 30:  # So long a call averages out the slow spells.
                 continue
             end = time.perf_counter() + SECONDS_A_TURN
             while (start := time.perf_counter()) < end:
