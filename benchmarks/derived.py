@@ -100,7 +100,7 @@ def turned(data: Path):
 
 
 def few_people(data: Path):
-    """Sixty street scenes, and no separate backgrounds."""
+    """About sixty street scenes, and no separate backgrounds."""
     scenes = [
         image for image in read_dataset(data / "people/train.json").images if len(image.boxes)
     ]
@@ -109,7 +109,7 @@ def few_people(data: Path):
 
 
 def few_chess(data: Path):
-    """Twelve classes from thirty photographs."""
+    """Twelve classes from about thirty photographs."""
     chess = read_dataset(data / "chess/train")
     labels = [np.array(chess.class_names)[image.class_id] for image in chess.images]
     sources, boxes = (

@@ -55,7 +55,8 @@ def _write_scores(grid: Array, weights: Array, bias: Value, scores: Array) -> No
     def add_band(sums: list[Variable], y: Value, x: Value, top: Value, height: int) -> None:
         """Each vector that is loaded serves every window row that sees it."""
         for feature in loop(depth):
-            for row in range(height + ROWS_AT_ONCE - 1):  # Too many streams for the CPU to foresee.
+            # The CPU cannot foresee so many streams: fetch the last column, two features ahead.
+            for row in range(height + ROWS_AT_ONCE - 1):
                 grid.prefetch(y + top + row, feature + 2, x + wide + (LANES - 2))
             for column in loop(wide):
                 values: list[Value] = []

@@ -13,26 +13,23 @@ from hogdet import boxes as geometry
 from hogdet.arrays import Boxes, Flags, Floats, Ints
 from hogdet.runtime.jit import jit
 
+BANDWIDTH = 0.2  # Of a box's sides: near the usual 8 by 16 pixels for a person in a 64x128 window.
 SCALE_BANDWIDTH = math.log(1.3)
 SETTLED = 1e-5  # A squared step, in bandwidths.
 MOST_STEPS = 100
 
 
-def mean_shift(
-    boxes: Boxes, weights: Floats, *, bandwidth: tuple[float, float] = (0.2, 0.2)
-) -> tuple[Boxes, Floats]:
+def mean_shift(boxes: Boxes, weights: Floats) -> tuple[Boxes, Floats]:
     """One box for each peak, and the weight gathered there, heaviest first.
 
     weights: how far each hit's score is above the threshold. Those of 0 or less are left out.
-    bandwidth: as shares of a box's width and height. The default is close to the usual 8 by 16
-        pixels for a person in a 64x128 window.
     """
     boxes, weights = boxes[weights > 0], weights[weights > 0]
     if len(boxes) == 0:
         return np.zeros((0, 4)), np.zeros(0)
     sizes = geometry.sizes(boxes)
     aspects = sizes[:, 0] / sizes[:, 1]
-    unit = float(np.median(aspects)) * bandwidth[0], bandwidth[1], SCALE_BANDWIDTH
+    unit = float(np.median(aspects)) * BANDWIDTH, BANDWIDTH, SCALE_BANDWIDTH
     hits = np.column_stack([geometry.centres(boxes), np.log(sizes[:, 1]), aspects])
     hits, weights = _merge_close(hits, weights, unit)
     modes, scores, starts = find_modes(hits[:, :3], weights, unit)

@@ -102,7 +102,7 @@ class Octaves(NamedTuple):
             abs(box[axis + 2] - box[axis]) / length.astype(np.float64)
             for axis, length in enumerate((target.width, target.height))
         )
-        exponent = (maximum(maximum(across, down), 1).view(np.int64) >> 52) - 1023
+        exponent = (maximum(maximum(across, down), 1).view(np.int64) >> 52) - 1023  # Of 2.
         octave = minimum(exponent, self.layout.shape[0] - 1)
         return self.at(octave), box / (constant(1, np.int64) << octave).astype(np.float64)
 

@@ -144,7 +144,11 @@ def block_writer(
     pixel_type: str,
     mixed: bool = False,
 ) -> Iterator[Callable[[Picture, tuple[Value, Value], Value, Array, Value], None]]:
-    """Gives `write_blocks`, and holds its working space. `taps` are the arrays of a `Pooling`."""
+    """Gives `write_blocks`, and holds its working space. `taps` are the arrays of a `Pooling`.
+
+    `levels` holds this strip's pixels and the next one's, as floats. `sums` holds the vertical sums
+    of each row of blocks that is still open, and `blocks` one vector of blocks before their norm.
+    """
     taps_down, taps_across, places = taps
     wide, (down, across) = layout.block[1], layout.stride
     voting, bins, reach = method.voting, method.voting.bins, mask_reach(method.mask)
@@ -173,6 +177,7 @@ def block_writer(
             return gradients_at(rows, x + lane, channels, method.mask, lanes)
 
         for x in loop(0, region.span, LANES):
+            # Each step across fetches another row of the strip after next.
             region.prefetch(top + 2 * down + reach + x // LANES % down, x)
             later_wins = lanes_from(later_wins_from - region.left - x)
             # Three short loops, so that the processor can work on several rows at once.

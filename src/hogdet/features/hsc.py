@@ -58,7 +58,7 @@ class HSC(Descriptor, PicklesWithoutCaches):
         "absolute" their sums, and "all" the three in that order.
     power: applied after each cell is scaled to unit length. Below 1 it lifts rare atoms.
     epsilon: the length, in grey levels, below which a cell's histogram counts as flat.
-    step: code every pixel, or every 2nd or 3rd each way. It must divide `cell`.
+    step: code every pixel, or every 2nd, 3rd or 4th each way. It must divide `cell`.
     dimensions: project each cell onto this many learned directions.
     """
 

@@ -69,6 +69,7 @@ def _plan_columns(source: Picture, box: Value, width: Value, starts: Array, tabl
     A group is the target columns whose sources all lie within one table. Returns their number.
     """
     step = (box[2] - box[0]) / width.astype(np.float64)
+    # n columns span (n - 1) * step pixels, and the last has a neighbour. .001 allows for rounding.
     group = minimum((TABLE - 2.001) / abs(step) + 1, TABLE // 2).astype(np.int64)
     for x in loop(0, starts.shape[0], group):
         columns = x.astype(np.int32) + constant(range(TABLE // 2), np.int32)
@@ -131,6 +132,7 @@ def write_resampled(source: Picture, box: Value, target: Picture, channels: int)
                     inside, row = minimum(needed, source.height - 1), rows.at(needed & 1)
                     _stretch_row(source.planes, inside, starts, tables, row, group, channels)
             held.value = top
+            # A weight of 256 wraps to a fraction of 0, so then the upper row is the lower one too.
             upper = rows.at((top + (weight >> 8).astype(np.int64)) & 1)
             lower = rows.at(~top & 1)
             rows[2, 0, 0] = (weight.astype(np.int16) << 8).spread(WIDE)

@@ -100,6 +100,7 @@ class _Level(NamedTuple):
     across: _Side
     rim: Whole
     later_wins_from: Whole
+    """These two are as in `Padding`."""
     start: Whole
     """Where its scores go."""
 
@@ -174,10 +175,11 @@ def _score_level(
     scores = all_scores.part(level.start, down.windows, across.windows)
 
     def score_lattice(image: Picture, rows: _Grid, columns: _Grid) -> None:
+        """Describe one grid, score all its positions, and copy out those that are windows."""
         y, x = rows.lattice, columns.lattice
-        padded = (rows.room > y.length) | (columns.room > x.length)
+        enlarged = (rows.room > y.length) | (columns.room > x.length)
         pitch, corner = round_up(columns.room, LANES), (y.pixel + level.rim, x.pixel + level.rim)
-        with zeros(np.float32, rows.room, depth, pitch, only_if=padded) as grid:
+        with zeros(np.float32, rows.room, depth, pitch, only_if=enlarged) as grid:
             blocks = grid.corner(y.length, depth, pitch)
             write_blocks(image, corner, level.later_wins_from, blocks, x.length)
             positions = y.length - tall + 1, x.length - wide + 1

@@ -1,4 +1,4 @@
-"""Where OpenCV puts its windows, and their values and scores from hogdet's kernels."""
+"""Where OpenCV puts its windows, and their values. `levels` scores them."""
 
 import math
 from itertools import product
@@ -59,6 +59,7 @@ class Windows:
             raise HogdetError(f"winStride must be positive, not {stride!r}")
         units = map(math.gcd, (across, down), self.settings.blockStride)
         wanted = size_of("padding", padding, (0, 0))
+        # As in OpenCV, this gives a true multiple only if the unit is a power of two.
         x, y = ((max(p, 0) + unit - 1) & -unit for p, unit in zip(wanted, units, strict=True))
         return (across, down), (x, y)
 
@@ -123,7 +124,7 @@ class Windows:
 
 
 def _lattices(count: int, stride: int, step: int, blocks: int) -> list[Lattice]:
-    """Windows `period` apart are `skip` blocks apart. If they then share none, each is alone."""
+    """Windows `period` apart are `skip` blocks apart. Far apart, each has its own grid."""
     period, skip = step // math.gcd(stride, step), stride // math.gcd(stride, step)
     if skip > 2 * blocks:
         period, skip = max(count, 1), 1

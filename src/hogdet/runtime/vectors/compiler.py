@@ -99,7 +99,7 @@ def _general_type(argument: Any) -> Any:
 
 @cache
 def _source_digest(kernel_file: str) -> str:
-    """Covers all that a kernel may call: this package, and whatever the kernel's file imports."""
+    """Covers this package, the kernel's file, and each module in a `from hogdet.x.y import z`."""
     digests: dict[Path, bytes] = {}
     waiting = [Path(kernel_file), *sorted(Path(__file__).parent.glob("*.py"))]
     while waiting:
