@@ -75,7 +75,7 @@ class Detector:
         check("min_confidence", min_confidence, _ANY_CONFIDENCE)
         check("min_size", min_size, _ANY_SIZE)
         if max_size is not None:
-            check("max_size", max_size, within(float(min_size or 0), math.inf))
+            check("max_size", max_size, within(float(min_size or 0), math.inf) | one_of(None))
         # Splitting the channels can reverse them at no cost.
         reverse = bgr and isinstance(image, np.ndarray) and image.shape[2:] == (3,)
         pixels = read_image(image, bgr=bgr and not reverse)

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from numpy.lib.stride_tricks import sliding_window_view
 
 from hogdet import boxes as geometry
-from hogdet.detection.correlate import room_for, window_scores
+from hogdet.detection.correlate import window_scores
 from hogdet.detection.offsets import moved, offsets_to, refined
 from hogdet.detection.suppress import suppress
 from hogdet.detection.verifier import LOGITS_A_MARGIN, class_scores
@@ -36,9 +36,8 @@ def test_window_scores_are_dot_products(template, spare):
     grid = random.normal(size=(template[0] + spare[0], 5, template[1] + spare[1]))
     windows = sliding_window_view(grid, template, axis=(0, 2))
     plain = np.einsum("ydxrc,rcd->yx", windows, weights) + 0.5
-    rows, columns = np.subtract(room_for(grid.shape[::2], template), grid.shape[::2])
-    padded, ours = np.pad(grid, [(0, rows), (0, 0), (0, columns)]), np.empty(plain.shape, "f4")
-    correlate(within_guards(padded), within_guards(weights.T.copy()), 0.5, ours)
+    ours = np.empty(plain.shape, "f4")
+    correlate(within_guards(grid), within_guards(weights.T.copy()), 0.5, ours)
     np.testing.assert_allclose(ours, plain, atol=1e-3)
 
 

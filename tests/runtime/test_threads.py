@@ -3,7 +3,7 @@ import threading
 import pytest
 
 from hogdet import HogdetError
-from hogdet.runtime.threads import parallel_map, thread_count
+from hogdet.runtime.threads import even_batches, parallel_map, thread_count
 
 
 def test_results_keep_their_order_even_when_nested():
@@ -11,6 +11,12 @@ def test_results_keep_their_order_even_when_nested():
         return parallel_map(lambda other: number * other, range(5), 4)
 
     assert parallel_map(row, range(30), 4) == [[a * b for b in range(5)] for a in range(30)]
+
+
+def test_a_batch_ends_when_it_is_full_and_every_thread_has_as_many_items():
+    batches = even_batches([30, 1, 1, 1, 20, 1, 1], threads=2, each=10)
+    assert list(batches) == [range(2), range(2, 6), range(6, 7)]
+    assert list(even_batches([], threads=2, each=10)) == []
 
 
 def test_items_really_overlap():

@@ -11,6 +11,7 @@ from hogdet.runtime.vectors import (
     Value,
     Variable,
     apart,
+    either,
     empty,
     fma,
     loop,
@@ -18,18 +19,12 @@ from hogdet.runtime.vectors import (
     minimum,
     steps,
     when,
+    where,
+    zeros,
 )
 
 ROWS_AT_ONCE = 8  # Enough independent sums to keep both multiply-add units busy.
 TALLEST_BAND = 7  # Rows of a template that are applied together.
-
-
-def room_for(shape: tuple[int, int], *templates: tuple[int, int]) -> tuple[int, int]:
-    """The rows and columns that a grid is padded to, so that it holds a whole block of windows."""
-    rows, columns = shape
-    for tall, wide in templates:
-        rows, columns = max(rows, tall + ROWS_AT_ONCE - 1), max(columns, wide + LANES - 1)
-    return rows, columns
 
 
 @contextmanager
@@ -38,11 +33,21 @@ def window_scores(
 ) -> Iterator[Array]:
     """weights · window + bias, for a window's corner at each of rows x columns places.
 
-    The weights are float32 (depth, columns, rows). The grid is (rows, depth, columns), and has been
-    padded as `room_for` says.
+    The weights are float32 (depth, columns, rows), and the grid is (rows, depth, columns).
     """
-    with empty(np.float32, maximum(rows, ROWS_AT_ONCE), maximum(columns, LANES)) as scores:
-        _write_scores(grid, weights, bias, scores)
+    depth, wide, tall = weights.shape
+    # Windows are scored a block at a time, so a grid with less than a block is copied into zeros.
+    small = (rows < ROWS_AT_ONCE) | (columns < LANES)
+    down, across = maximum(rows, ROWS_AT_ONCE), maximum(columns, LANES)
+    with (
+        zeros(np.float32, where(small, down + tall - 1, 0), depth, across + wide - 1) as padded,
+        empty(np.float32, down, across) as scores,
+    ):
+        for y in loop(where(small, rows + tall - 1, 0)):
+            for feature in loop(depth):
+                for x in loop(columns + wide - 1):
+                    padded[y, feature, x] = grid[y, feature, x]
+        _write_scores(either(small, padded, grid), weights, bias, scores)
         yield scores.corner(rows, columns)
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hogdet.arrays import Boxes, Floats, Ints
-from hogdet.detection.correlate import room_for, window_scores
+from hogdet.detection.correlate import window_scores
 from hogdet.detection.model import Scanner, Template
 from hogdet.detection.pyramid import Pyramid
 from hogdet.detection.tiles import Span, Tile
@@ -63,20 +63,9 @@ def scan_tile(scanner: Scanner, pyramid: Pyramid, tile: Tile, *, peaks: bool) ->
     for index in tile.templates:
         template, placement = scanner.templates[index], place(scanner, tile, index)
         table = np.empty((placement.most_hits(peaks), FIELDS))
-        padded = _with_room(grid, template.weights)
         placements = tabulate(Placement, [placement])
-        count = _scan(padded, scanner.packed.values, placements, table, peaks=peaks)
+        count = _scan(grid, scanner.packed.values, placements, table, peaks=peaks)
         yield Hits(index, template, grid, table[:count].copy(), placement.most_hits(peaks=False))
-
-
-def _with_room(grid: Floats, weights: Floats) -> Floats:
-    rows, depth, columns = grid.shape
-    room = room_for((rows, columns), weights.shape[:2])
-    if room == (rows, columns):
-        return grid
-    padded = np.zeros((room[0], depth, room[1]), np.float32)
-    padded[:rows, :, :columns] = grid
-    return padded
 
 
 class _Axis(NamedTuple):

@@ -4,14 +4,12 @@ If the descriptor has a writer, one kernel takes a tile from the pyramid to its 
 costs less to scan than three calls from Python would.
 """
 
-from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from hogdet.arrays import Floats
-from hogdet.detection.correlate import room_for
 from hogdet.detection.model import Scanner
 from hogdet.detection.pyramid import Octaves, Pyramid
 from hogdet.detection.scan import FIELDS, Placement, place, scan_tile, write_hits
@@ -19,7 +17,7 @@ from hogdet.detection.tiles import Tile, plan_tiles
 from hogdet.features.descriptor import NARROWEST, Writer
 from hogdet.features.planes import WIDE
 from hogdet.features.resample import Picture, write_resampled
-from hogdet.runtime.threads import kernel_threads, parallel_map
+from hogdet.runtime.threads import even_batches, kernel_threads, parallel_map
 from hogdet.runtime.vectors import (
     LANES,
     Array,
@@ -35,7 +33,6 @@ from hogdet.runtime.vectors import (
     read_record,
     round_up,
     tabulate,
-    zeros,
 )
 
 HITS_A_THREAD = 1 << 17  # Room in the table for one call. It also bounds the wait after Ctrl-C.
@@ -90,8 +87,7 @@ class _Pass(NamedTuple):
     rows: Whole
     columns: Whole
     depth: Whole
-    padded: Whole
-    """The shape of its grid, and whether that had to grow to have room for its templates."""
+    """The shape of its grid."""
     first: Whole
     stop: Whole
     """Its placements are those from `first` to `stop`."""
@@ -122,34 +118,27 @@ def _plan(
 ) -> tuple[list[Tile], Writer | None, list[_Batch]]:
     tiles = plan_tiles(scanner, width, height, min_size, max_size, threads)
     writer = scanner.descriptor.writer(max((tile.across.length for tile in tiles), default=0))
-    waiting, batches = iter(tiles), []
-    while writer and (batch := _next_batch(scanner, waiting, peaks, threads)):
-        batches.append(batch)
-    return tiles, writer, batches
+    if writer is None:
+        return tiles, None, []
+    placed = [(tile, [place(scanner, tile, index) for index in tile.templates]) for tile in tiles]
+    sizes = [sum(each.most_hits(peaks) for each in placements) for _, placements in placed]
+    runs = even_batches(sizes, threads, HITS_A_THREAD)
+    return tiles, writer, [_batch(scanner, placed[run.start : run.stop], peaks) for run in runs]
 
 
-def _next_batch(
-    scanner: Scanner, tiles: Iterator[Tile], peaks: bool, threads: int
-) -> _Batch | None:
+def _batch(scanner: Scanner, placed: list[tuple[Tile, list[Placement]]], peaks: bool) -> _Batch:
     passes: list[_Pass] = []
-    placements: list[_Listed] = []
+    listed: list[_Listed] = []
     starts = [0]
-    for tile in tiles:
-        first = len(placements)
-        for index in tile.templates:
-            placements.append(_Listed(place(scanner, tile, index), starts[-1]))
-            starts.append(starts[-1] + placements[-1].placement.most_hits(peaks))
+    for tile, placements in placed:
+        first = len(listed)
+        for placement in placements:
+            listed.append(_Listed(placement, starts[-1]))
+            starts.append(starts[-1] + placement.most_hits(peaks))
         size = tile.across.length, tile.down.length
-        templates = (scanner.templates[index].weights.shape[:2] for index in tile.templates)
-        shape = scanner.descriptor.grid_shape(*size[::-1])
-        room = room_for(shape, *templates)
-        grid = *room, scanner.descriptor.depth, room != shape
-        passes.append(_Pass(*tile.box, *size, *grid, first, len(placements)))
-        if starts[-1] >= threads * HITS_A_THREAD and len(passes) % threads == 0:
-            break
-    if not passes:
-        return None
-    return _Batch(tabulate(_Pass, passes), tabulate(_Listed, placements), starts)
+        grid = *scanner.descriptor.grid_shape(*size[::-1]), scanner.descriptor.depth
+        passes.append(_Pass(*tile.box, *size, *grid, first, len(listed)))
+    return _Batch(tabulate(_Pass, passes), tabulate(_Listed, listed), starts)
 
 
 @parallel_kernel
@@ -169,10 +158,9 @@ def _sweep(
 ) -> None:
     tile = read_record(_Pass, passes.at(index))
     readable = maximum(tile.width, NARROWEST)
-    grid_shape = tile.rows, tile.depth, round_up(tile.columns, LANES)
     with (
         empty(np.uint8, channels, tile.height, round_up(readable, WIDE)) as planes,
-        zeros(np.float32, *grid_shape, only_if=tile.padded > 0) as grid,
+        empty(np.float32, tile.rows, tile.depth, round_up(tile.columns, LANES)) as grid,
     ):
         level, box = Picture(planes, tile.width), join(tile.left, tile.top, tile.right, tile.bottom)
         write_resampled(*Octaves(memory, layout, channels).source_of(box, level), level, channels)

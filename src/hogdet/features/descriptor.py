@@ -22,7 +22,7 @@ NARROWEST = WIDE + 2  # Columns that a writer may read, however narrow the image
 class Writer(NamedTuple):
     """A descriptor for a larger kernel, which calls `write(picture, grid, channels, *tables)`.
 
-    The grid is (rows, depth, columns rounded up to whole vectors), or larger.
+    The grid is (rows, depth, columns rounded up to whole vectors).
     """
 
     write: Bound

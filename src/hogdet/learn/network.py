@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hogdet.arrays import Floats, Ints
-from hogdet.runtime.vectors import LANES, Array, Value, fma, kernel, loop
+from hogdet.runtime.vectors import LANES, Array, Value, fma, kernel, loop, round_up
 
 BATCH = 128
 # These suit inputs whose total variance is about 2.
@@ -36,7 +36,7 @@ class Network:
         self._steps, self._done, self._classes = steps, 0, classes
         # Layers are (weights and a last row of biases, mean gradient, mean squared gradient).
         self._first = np.zeros((3, inputs + 1, hidden), np.float32)
-        self._second = np.zeros((3, hidden + 1, -(-(classes + 4) // 16) * 16), np.float32)
+        self._second = np.zeros((3, hidden + 1, round_up(classes + 4, 16)), np.float32)
         self._first[0, :-1] = 0.3 * random.standard_normal((inputs, hidden), np.float32)
         self._second[0, :-1, : classes + 4] = 0.01 * random.standard_normal((hidden, classes + 4))
         # Fresh random numbers would cost more than the step. Slices of a stock of them serve.

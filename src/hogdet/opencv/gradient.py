@@ -17,20 +17,9 @@ def pixel_votes(image: Padded, method: Method) -> tuple[Floats, Planes]:
     weights = np.empty((height * width + LANES) * 2, np.float32)  # A row's last vector may overrun.
     bins = np.empty(weights.shape, np.uint8)
     planes, ring = widened(image.planes, LANES), level_ring(method, channels, width)
-    _vote(
-        planes,
-        width,
-        image.padding.later_wins_from,
-        ring,
-        weights,
-        bins,
-        method=method,
-        count=channels,
-    )
-    inside = (
-        slice(image.padding.rim, height - image.padding.rim),
-        slice(image.padding.rim, width - image.padding.rim),
-    )
+    rim, later_wins_from = image.padding.rim, image.padding.later_wins_from
+    _vote(planes, width, later_wins_from, ring, weights, bins, method=method, count=channels)
+    inside = slice(rim, height - rim), slice(rim, width - rim)
     used, shape = slice(height * width * 2), (height, width, 2)
     return weights[used].reshape(shape)[inside], bins[used].reshape(shape)[inside]
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hogdet.arrays import Floats, Ints, Planes
-from hogdet.detection.correlate import room_for, window_scores
+from hogdet.detection.correlate import window_scores
 from hogdet.features.blocks import Method, block_writer
 from hogdet.features.planes import WIDE, widened
 from hogdet.features.pooling import Layout
@@ -16,7 +16,7 @@ from hogdet.features.resample import TABLE, Picture, write_resampled
 from hogdet.opencv.arguments import Pair
 from hogdet.opencv.padding import Padding, write_mirrored
 from hogdet.opencv.windows import Lattice, Windows
-from hogdet.runtime.threads import kernel_threads
+from hogdet.runtime.threads import even_batches, kernel_threads
 from hogdet.runtime.vectors import (
     LANES,
     Array,
@@ -33,7 +33,6 @@ from hogdet.runtime.vectors import (
     tabulate,
     when,
     where,
-    zeros,
 )
 
 WINDOWS_A_THREAD = 1 << 21  # In one call, unless a level has more. Bounds the table of scores.
@@ -105,14 +104,6 @@ class _Level(NamedTuple):
     """Where its scores go."""
 
 
-class _Grid(NamedTuple):
-    """A grid of blocks along x or y."""
-
-    lattice: Lattice
-    room: Whole
-    """The length that it is padded to."""
-
-
 class _Batch(NamedTuple):
     first: int
     levels: Floats
@@ -131,28 +122,29 @@ def _plan(
     padding: Pair,
     threads: int,
 ) -> list[_Batch]:
-    batches = []
-    levels: list[_Level] = []
-    lattices: list[_Grid] = []
-    starts, least_room = [0], room_for((0, 0), windows.blocks)
-    for index, scale in enumerate(scales):
-        size = round(width / scale), round(height / scale)
-        padded, axes = Padding.of(size, padding, padding), []
-        counts = windows.count(padded.size, stride)
-        for axis, sets in enumerate(windows.lattices(counts, stride)):
-            first, border = len(lattices), padding[1 - axis] + padded.rim
-            lattices += [_Grid(each, max(each.length, least_room[axis])) for each in sets]
-            axes.append(_Side(size[1 - axis], border, counts[axis], first, len(lattices)))
-        down, across = axes
-        levels.append(_Level(down, across, padded.rim, padded.later_wins_from, starts[-1]))
-        starts.append(starts[-1] + down.windows * across.windows)
-        full = len(levels) % threads == 0 and starts[-1] >= threads * WINDOWS_A_THREAD
-        if full or index == len(scales) - 1:
-            tables = tabulate(_Level, levels), tabulate(_Grid, lattices)
-            columns = np.array([level.across.windows for level in levels])
-            batches.append(_Batch(index + 1 - len(levels), *tables, np.array(starts), columns))
-            levels, lattices, starts = [], [], [0]
-    return batches
+    sizes = [(round(width / scale), round(height / scale)) for scale in scales]
+    paddings = [Padding.of(size, padding, padding) for size in sizes]
+    counts = [windows.count(padded.size, stride) for padded in paddings]
+
+    def batch(run: range) -> _Batch:
+        levels: list[_Level] = []
+        lattices: list[Lattice] = []
+        starts = [0]
+        for index in run:
+            size, padded, count, sides = sizes[index], paddings[index], counts[index], []
+            for axis, own in enumerate(windows.lattices(count, stride)):
+                first, border = len(lattices), padding[1 - axis] + padded.rim
+                lattices += own
+                sides.append(_Side(size[1 - axis], border, count[axis], first, len(lattices)))
+            down, across = sides
+            levels.append(_Level(down, across, padded.rim, padded.later_wins_from, starts[-1]))
+            starts.append(starts[-1] + down.windows * across.windows)
+        tables = tabulate(_Level, levels), tabulate(Lattice, lattices)
+        columns = np.array([level.across.windows for level in levels])
+        return _Batch(run.start, *tables, np.array(starts), columns)
+
+    totals = [rows * columns for rows, columns in counts]
+    return list(map(batch, even_batches(totals, threads, WINDOWS_A_THREAD)))
 
 
 @parallel_kernel
@@ -174,14 +166,11 @@ def _score_level(
     down, across, (depth, wide, tall) = level.down, level.across, weights.shape
     scores = all_scores.part(level.start, down.windows, across.windows)
 
-    def score_lattice(image: Picture, rows: _Grid, columns: _Grid) -> None:
+    def score_lattice(image: Picture, y: Lattice, x: Lattice) -> None:
         """Describe one grid, score all its positions, and copy out those that are windows."""
-        y, x = rows.lattice, columns.lattice
-        enlarged = (rows.room > y.length) | (columns.room > x.length)
-        pitch, corner = round_up(columns.room, LANES), (y.pixel + level.rim, x.pixel + level.rim)
-        with zeros(np.float32, rows.room, depth, pitch, only_if=enlarged) as grid:
-            blocks = grid.corner(y.length, depth, pitch)
-            write_blocks(image, corner, level.later_wins_from, blocks, x.length)
+        corner = y.pixel + level.rim, x.pixel + level.rim
+        with empty(np.float32, y.length, depth, round_up(x.length, LANES)) as grid:
+            write_blocks(image, corner, level.later_wins_from, grid, x.length)
             positions = y.length - tall + 1, x.length - wide + 1
             with window_scores(grid, *positions, weights, bias) as own:
                 for i in loop(y.count):
@@ -196,7 +185,7 @@ def _score_level(
     ):
         for row in loop(down.first, down.stop):
             for column in loop(across.first, across.stop):
-                score_lattice(image, *(read_record(_Grid, lattices.at(i)) for i in (row, column)))
+                score_lattice(image, *(read_record(Lattice, lattices.at(i)) for i in (row, column)))
 
 
 @contextmanager

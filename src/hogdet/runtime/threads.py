@@ -3,7 +3,7 @@
 import itertools
 import os
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
@@ -97,6 +97,16 @@ def parallel_map(
         if not helper.cancel():
             helper.result()
     return results
+
+
+def even_batches(sizes: Sequence[int], threads: int, each: int) -> Iterator[range]:
+    """Runs of items that give every thread as many, and about `each` of their total size."""
+    first = filled = 0
+    for stop, size in enumerate(sizes, 1):
+        filled += size
+        if stop == len(sizes) or (filled >= threads * each and (stop - first) % threads == 0):
+            yield range(first, stop)
+            first, filled = stop, 0
 
 
 def reporting(

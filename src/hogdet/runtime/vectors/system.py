@@ -12,7 +12,7 @@ from numpy.typing import DTypeLike
 
 from hogdet.runtime.vectors.control import fail_if, free
 from hogdet.runtime.vectors.memory import Array, Index, dense_strides
-from hogdet.runtime.vectors.values import Value, alike, call, trace, where
+from hogdet.runtime.vectors.values import Value, alike, call, trace
 
 if sys.platform == "win32":
     _YIELD = ctypes.windll.kernel32.SwitchToThread
@@ -34,12 +34,9 @@ def empty(dtype: DTypeLike, *shape: Index) -> Iterator[Array]:
 
 
 @contextmanager
-def zeros(dtype: DTypeLike, *shape: Index, only_if: Value | None = None) -> Iterator[Array]:
-    """Like `empty`, and filled with zeros unless `only_if` turns out false."""
-    size = dense_strides(dtype, shape)[0]
+def zeros(dtype: DTypeLike, *shape: Index) -> Iterator[Array]:
     with empty(dtype, *shape) as array:
-        filled = size if only_if is None else where(only_if, size, 0)
-        cgutils.memset(trace.builder, array.start, filled.llvm, 0)
+        cgutils.memset(trace.builder, array.start, dense_strides(dtype, shape)[0].llvm, 0)
         yield array
 
 
