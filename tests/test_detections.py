@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from hogdet import Detections
+from hogdet.core import turned
 
 FOUND = Detections(
     np.array([[1.0, 2, 3, 4], [5, 6, 7, 8]]),
@@ -34,3 +35,13 @@ def test_supervision_gets_a_copy_that_its_annotators_take():
     assert supervision.BoxAnnotator().annotate(np.zeros((10, 10, 3), np.uint8), theirs).any()
     assert not np.shares_memory(theirs.xyxy, FOUND.xyxy)
     assert len(FOUND[:0].to_supervision()) == 0
+
+
+def test_turned_boxes_are_measured_and_follow_their_rows():
+    corners = turned.from_measures(np.array([[5.0, 5, 4, 2, 90], [9, 5, 6, 2, 0]]))
+    found = FOUND.with_boxes(corners)
+    assert found.xyxy == pytest.approx(np.array([[4, 3, 6, 7], [6, 4, 10, 6]]))
+    columns = found.scaled_to((20, 20))[1].to_dict()
+    assert [columns[key] for key in ("x1", "length", "width", "angle")] == [[20], [12], [4], [0]]
+    assert FOUND.corners is None
+    assert found[:0].angle.shape == (0,)

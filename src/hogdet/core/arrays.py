@@ -17,3 +17,6 @@ Planes = NDArray[np.uint8]
 
 Boxes = NDArray[np.floating[Any]]
 """(count, 4) as x0, y0, x1, y1: 0-based, with the far edge excluded."""
+
+Corners = NDArray[np.floating[Any]]
+"""Turned boxes, (count, 4, 2): the x and y of each corner, in order round the box."""

@@ -1,11 +1,15 @@
-"""Box geometry. A box is x0, y0, x1, y1, with the far edge excluded."""
+"""Box geometry. A box is x0, y0, x1, y1, with the far edge excluded.
+
+The overlaps also take turned boxes, on either side, and are then those of the turned shapes.
+"""
 
 import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from hogdet.core.arrays import Boxes, Floats, Ints
+from hogdet.core import turned
+from hogdet.core.arrays import Boxes, Corners, Floats, Ints
 from hogdet.core.errors import HogdetError
 
 BOXES_A_STRIP = 256
@@ -33,8 +37,14 @@ def clip(boxes: Boxes, width: float, height: float) -> Boxes:
     return np.minimum(np.maximum(boxes, 0), (width, height, width, height))
 
 
-def intersections(first: Boxes, second: Boxes) -> Floats:
+def intersections(first: Boxes | Corners, second: Boxes | Corners) -> Floats:
     """Shared area of every pair, as (len(first), len(second))."""
+    if first.ndim == 3 or second.ndim == 3:
+        table = intersections(turned.enclosing(first), turned.enclosing(second)).astype(float)
+        rows, columns = np.nonzero(table)
+        pairs = turned.corners(first)[rows], turned.corners(second)[columns]
+        table[rows, columns] = turned.shared_areas(*pairs)
+        return table
     width, height = (
         np.minimum(first[:, None, far], second[:, far])
         - np.maximum(first[:, None, near], second[:, near])
@@ -44,17 +54,18 @@ def intersections(first: Boxes, second: Boxes) -> Floats:
     return shared
 
 
-def iou(first: Boxes, second: Boxes) -> Floats:
+def iou(first: Boxes | Corners, second: Boxes | Corners) -> Floats:
     """Intersection over union of every pair."""
     shared = intersections(first, second)
-    return shared / np.maximum(areas(first)[:, None] + areas(second) - shared, 1e-12)
+    return shared / np.maximum(_areas(first)[:, None] + _areas(second) - shared, 1e-12)
 
 
-def strips(boxes: Boxes, others: Boxes) -> Iterator[tuple[Ints, Ints]]:
+def strips(boxes: Boxes | Corners, others: Boxes | Corners) -> Iterator[tuple[Ints, Ints]]:
     """The indices of boxes in strips from left to right, each with the others that reach into it.
 
     So thousands of boxes need no table of every pair.
     """
+    boxes, others = turned.enclosing(boxes), turned.enclosing(others)
     order = np.argsort(boxes[:, 0])
     for start in range(0, len(boxes), BOXES_A_STRIP):
         rows = order[start : start + BOXES_A_STRIP]
@@ -62,7 +73,7 @@ def strips(boxes: Boxes, others: Boxes) -> Iterator[tuple[Ints, Ints]]:
         yield rows, np.flatnonzero((others[:, 2] > left) & (others[:, 0] < right))
 
 
-def nearest(boxes: Boxes, others: Boxes) -> tuple[Ints, Floats]:
+def nearest(boxes: Boxes | Corners, others: Boxes | Corners) -> tuple[Ints, Floats]:
     """For each box, the other that it overlaps most and by how much, which is 0 if none does."""
     index, overlap = np.zeros(len(boxes), int), np.zeros(len(boxes))
     for rows, near in strips(boxes, others):
@@ -72,9 +83,13 @@ def nearest(boxes: Boxes, others: Boxes) -> tuple[Ints, Floats]:
     return index, overlap
 
 
-def covered(first: Boxes, second: Boxes) -> Floats:
+def covered(first: Boxes | Corners, second: Boxes | Corners) -> Floats:
     """The share of each first box that lies inside each second box."""
-    return intersections(first, second) / np.maximum(areas(first)[:, None], 1e-12)
+    return intersections(first, second) / np.maximum(_areas(first)[:, None], 1e-12)
+
+
+def _areas(boxes: Boxes | Corners) -> Floats:
+    return turned.areas(boxes) if boxes.ndim == 3 else areas(boxes)
 
 
 def region_inside(

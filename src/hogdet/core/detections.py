@@ -1,13 +1,15 @@
 """What a detector finds in one image."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from html import escape
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hogdet.core.arrays import Boxes, Flags, Floats, Ints
+from hogdet.core import turned
+from hogdet.core.arrays import Boxes, Corners, Flags, Floats, Ints
+from hogdet.core.boxes import clip
 from hogdet.core.errors import HogdetError
 
 _ROWS_SHOWN = 20
@@ -18,6 +20,7 @@ class Detections:
     """Parallel arrays, best first. A mask, a slice or indices select some of them."""
 
     xyxy: Boxes
+    """Upright boxes. Around a turned box, this is the enclosing one, cut to the image."""
     confidence: Floats
     """The calibrated probability that the box is right."""
     score: Floats
@@ -29,6 +32,28 @@ class Detections:
     """Width and height of the upright image."""
     track_id: Ints | None = None
     """From a tracker: the same number for one object in every frame."""
+    corners: Corners | None = None
+    """From an oriented model: (count, 4, 2), in order round each box. They may leave the image."""
+
+    @property
+    def boxes(self) -> Boxes | Corners:
+        """`corners` if there are any, and otherwise `xyxy`."""
+        return self.xyxy if self.corners is None else self.corners
+
+    @property
+    def length(self) -> Floats:
+        """The longer side of each box, in pixels."""
+        return turned.measures(self.boxes)[:, 2]
+
+    @property
+    def width(self) -> Floats:
+        """The shorter side."""
+        return turned.measures(self.boxes)[:, 3]
+
+    @property
+    def angle(self) -> Floats:
+        """Degrees clockwise from the x axis to the longer side: above -90, and up to 90."""
+        return turned.measures(self.boxes)[:, 4]
 
     @property
     def class_name(self) -> NDArray[Any]:
@@ -47,6 +72,23 @@ class Detections:
             self.names,
             self.image_size,
             None if self.track_id is None else self.track_id[rows],
+            None if self.corners is None else self.corners[rows],
+        )
+
+    def with_boxes(self, boxes: Boxes | Corners) -> "Detections":
+        """A copy with other boxes of either kind, in which `xyxy` and `corners` agree."""
+        if boxes.ndim == 2:
+            return replace(self, xyxy=boxes, corners=None)
+        return replace(self, xyxy=clip(turned.enclosing(boxes), *self.image_size), corners=boxes)
+
+    def scaled_to(self, image_size: tuple[int, int]) -> "Detections":
+        """The same detections in a larger or smaller copy of the image."""
+        factors = np.divide(image_size, self.image_size)
+        return replace(
+            self,
+            xyxy=clip(self.xyxy * np.tile(factors, 2), *image_size),
+            corners=None if self.corners is None else self.corners * factors,
+            image_size=image_size,
         )
 
     def to_dict(self) -> dict[str, list[Any]]:
@@ -58,6 +100,8 @@ class Detections:
             "class_name": self.class_name,
             "track_id": self.track_id,
         }
+        if self.corners is not None:
+            columns |= {"length": self.length, "width": self.width, "angle": self.angle}
         return {name: values.tolist() for name, values in columns.items() if values is not None}
 
     def to_supervision(self) -> Any:
@@ -68,12 +112,15 @@ class Detections:
             raise HogdetError(
                 f"to_supervision needs the package {error.name}; run: pip install supervision"
             ) from error
+        data = {"class_name": self.class_name}
+        if self.corners is not None:
+            data["xyxyxyxy"] = self.corners.copy()
         return supervision.Detections(
             xyxy=self.xyxy.copy(),
             confidence=self.confidence.copy(),
             class_id=self.class_id.copy(),
             tracker_id=None if self.track_id is None else self.track_id.copy(),
-            data={"class_name": self.class_name},
+            data=data,
         )
 
     def __repr__(self) -> str:
