@@ -59,6 +59,19 @@ def test_a_case_worked_by_hand():
     assert "found 1 of 2" in repr(result)
 
 
+def test_counts_are_judged_for_each_image_and_class_outside_ignore_regions():
+    names = "cat", "dog"
+    images = labelled([A, B], [0, 1]), labelled([A, B], 0, [False, True]), labelled([A])
+    found = [
+        detected([A, B], [0.9, 0.9], 0, names),  # a cat too many and a dog too few
+        detected([C, B, A], [0.9, 0.9, 0.4], 0, names),  # the right number, in the wrong place
+        detected([], [], 0, names),
+    ]
+    result = evaluate_detections(found, Dataset(images, names), 0.5)
+    assert (result.count_error, result.counted_exactly) == (3 / 4, 1 / 3)
+    assert result.to_dict()["classes"]["dog"]["counted_exactly"] == 2 / 3
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_average_precision_agrees_with_pycocotools(seed):
     random = np.random.default_rng(seed)

@@ -44,6 +44,21 @@ class AtThreshold(ABC):
     @abstractmethod
     def counts(self) -> Counts: ...
 
+    @cached_property
+    @abstractmethod
+    def miscounts(self) -> Ints:
+        """For each image, how far the count of each class is from the truth, added up."""
+
+    @property
+    def count_error(self) -> float:
+        """All the miscounts, over the number of objects. It can exceed 1."""
+        return int(self.miscounts.sum()) / max(self.counts.objects, 1)
+
+    @property
+    def counted_exactly(self) -> float:
+        """The share of the images in which every count is right."""
+        return float((self.miscounts == 0).mean())
+
     @property
     def precision(self) -> float:
         return self.counts.hits / max(self.counts.hits + self.counts.false_alarms, 1)
@@ -59,7 +74,7 @@ class AtThreshold(ABC):
 
 
 class ClassEvaluation(AtThreshold):
-    """Precision, recall and F1 are at the threshold; the rest cover the whole curve."""
+    """AP and the miss rate cover the whole curve; the rest are at the threshold."""
 
     def __init__(self, name: str, scenes: Sequence[Scene], threshold: float) -> None:
         self.name = name
@@ -85,6 +100,15 @@ class ClassEvaluation(AtThreshold):
     def counts(self) -> Counts:
         kept = self.outcomes[self.confidence >= self.threshold]
         return Counts(int((kept >= 0).sum()), int((kept == FALSE_ALARM).sum()), len(self.objects))
+
+    @cached_property
+    def miscounts(self) -> Ints:
+        differences = [
+            ((scene.confidence >= self.threshold) & (matches != IGNORED)).sum()
+            - (~scene.ignore).sum()
+            for scene, matches in zip(self.scenes, self.matches, strict=True)
+        ]
+        return np.abs(differences)
 
     @cached_property
     def curve(self) -> Curve:

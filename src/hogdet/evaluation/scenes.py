@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from hogdet.core.arrays import Flags
+from hogdet.core.arrays import Flags, Ints
 from hogdet.core.detections import Detections
 from hogdet.core.errors import HogdetError
 from hogdet.evaluation import curves
@@ -23,6 +23,8 @@ FIGURES = {
     "precision": "precision",
     "recall": "recall",
     "miss_rate": "miss rate",
+    "count_error": "count error",
+    "counted_exactly": "exact",
 }
 """The attributes that `Evaluation` and `ClassEvaluation` share, and their headings."""
 
@@ -33,7 +35,7 @@ def evaluate_detections(
     """Score one `Detections` for each image of `truth`, in its order.
 
     Pass every detection, however unsure: AP and the miss rate need the whole curve.
-    `threshold` is the confidence at which precision, recall and F1 are read.
+    `threshold` is the confidence at which the other figures are read.
     """
     if len(found) != len(truth.images):
         raise HogdetError(
@@ -45,9 +47,9 @@ def evaluate_detections(
 
 
 class Evaluation(AtThreshold):
-    """Figures as fractions from 0 to 1, each computed when first asked for.
+    """Figures as fractions, each computed when first asked for.
 
-    AP and the miss rate are means over the classes that have objects. Precision, recall and F1
+    AP and the miss rate are means over the classes that have objects. The other figures
     pool the detections of all classes. `per_class[name]` has the same figures for one class.
     """
 
@@ -84,6 +86,11 @@ class Evaluation(AtThreshold):
             sum(counts.false_alarms for counts in each),
             sum(counts.objects for counts in each),
         )
+
+    @cached_property
+    def miscounts(self) -> Ints:
+        total: Ints = np.sum([result.miscounts for result in self.per_class.values()], axis=0)
+        return total
 
     @cached_property
     def confidence_bands(self) -> list[curves.ConfidenceBand]:
@@ -123,10 +130,9 @@ class Evaluation(AtThreshold):
 
     def summary(self) -> str:
         table = self.table()
-        name_width = max(len(row[0]) for row in table)
+        first, *widths = (max(map(len, column)) for column in zip(*table, strict=True))
         lines = [
-            name.ljust(name_width) + "".join(cell.rjust(11) for cell in cells)
-            for name, *cells in table
+            "  ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in table
         ]
         counts = self.counts
         lines.append(
