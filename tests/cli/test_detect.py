@@ -52,7 +52,7 @@ def test_json_lines_have_the_promised_form_and_a_bad_file_does_not_stop_the_rest
     }
     assert (len(lines), list(lines[1]), done.status) == (4, ["source", "error"], 1)
     assert "01.png: it is empty" in done.err
-    assert "Found 3 red in 3 images" in done.err
+    assert "Found 3 objects (red) in 3 images" in done.err
 
 
 def test_inputs_with_one_base_name_get_their_own_pictures(run):
@@ -263,6 +263,20 @@ def test_ctrl_c_during_an_import_is_quiet(module):
     )
     done = subprocess.run([sys.executable, "-c", script, "detect", "a.jpg"], capture_output=True)
     assert (done.returncode, done.stderr.strip()) == (130, b"")
+
+
+def test_a_second_model_adds_its_classes_and_counts_no_object_twice(run, monkeypatch):
+    models = {"a": ("red", "green"), "b": ("spot", "green"), "c": ("red", "blue")}
+    monkeypatch.setitem(vars(hogdet), "load", lambda name: BrightDetector(models[name]))
+    done = run("detect in/00.png -m a -m b --model c --counts -")
+    assert done.out.split() == ["source,red,green,spot,blue", "in/00.png,1,0,1,0"]
+    assert "Found 2 objects (red: 1, spot: 1)" in done.err
+
+
+@pytest.mark.parametrize("command", ["evaluate", "classify"])
+def test_a_second_model_is_refused_where_it_cannot_be_used(run, command):
+    done = run(f"{command} in -m a --model=b")
+    assert (done.status, "takes one --model" in done.err) == (2, True)
 
 
 def test_help_imports_nothing_heavy():

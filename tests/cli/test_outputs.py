@@ -129,6 +129,21 @@ def test_a_mistyped_source_leaves_earlier_results(run, bright, source):
     assert snapshot() == before
 
 
+@pytest.mark.parametrize(
+    "output",
+    ["--json a", "--counts a", "--draw a", "--crops a", "--labels a --labels-format coco"],
+)
+def test_a_mistyped_source_among_several_replaces_nothing(run, bright, output):
+    write_squares(Path("more"), 1)
+    Image.new("RGB", (9, 9), "red").save("more/00.png")
+    assert run(f"detect in more {output}").status == 0
+    before = snapshot()
+    for typo in ("on", "in/*.pgn"):
+        done = run(f"detect {typo} more {output}")
+        assert (done.status, f"{typo}: there is no such file" in done.err) == (1, True)
+    assert snapshot() == before
+
+
 def test_a_rerun_removes_its_stale_crops_and_no_others(run, bright):
     run("detect in --crops out")
     shutil.copy("in/00.png", "out/red/00_7.png")

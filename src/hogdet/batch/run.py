@@ -28,7 +28,7 @@ class SavesPictures(Protocol):
 
 
 @dataclass(frozen=True)
-class Batch:
+class BatchRun:
     detector: Detects
     options: dict[str, Any]
     """For `detect`."""

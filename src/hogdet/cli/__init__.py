@@ -4,9 +4,10 @@ import atexit
 import gc
 import sys
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from hogdet.cli import (
     classify,
@@ -28,6 +29,17 @@ from hogdet.cli.stopping import stoppable
 from hogdet.core.errors import HogdetError
 from hogdet.core.outputs import OutputRefused
 
+
+class _OneModel(TyperCommand):
+    """Refuses a second --model, which would silently take the place of the first."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        *_, given = self.make_parser(ctx).parse_args(list(args))
+        if sum("--model" in each.opts for each in given) > 1:
+            raise WrongCall(f"{self.name} takes one --model; run it once for each")
+        return super().parse_args(ctx, args)
+
+
 app = typer.Typer(
     no_args_is_help=True,
     add_completion=False,
@@ -36,15 +48,15 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 app.command()(find.find)
-app.command()(label.label)
+app.command(cls=_OneModel)(label.label)
 app.command()(train.train)
 app.command()(detect.detect)
 app.command()(track.track)
-app.command()(classify.classify)
-app.command()(evaluate.evaluate)
-app.command()(export.export)
+app.command(cls=_OneModel)(classify.classify)
+app.command(cls=_OneModel)(evaluate.evaluate)
+app.command(cls=_OneModel)(export.export)
 app.command()(recipes.recipes)
-app.command()(features.features)
+app.command(cls=_OneModel)(features.features)
 app.command("from-svmlight")(features.from_svmlight)
 app.add_typer(show.app, name="show")
 show.app.add_typer(pictures.app)

@@ -1,28 +1,32 @@
 """Runs a detector over sources: guards the outputs, then fills them as the results come."""
 
 import logging
+import os
 import sys
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from hogdet.batch.cluster import Cluster
 from hogdet.batch.counts import Counts, counting
+from hogdet.batch.group import DetectorGroup, members
 from hogdet.batch.journal import Journal, JsonLines
 from hogdet.batch.results import Result
-from hogdet.batch.run import Batch
+from hogdet.batch.run import BatchRun
 from hogdet.batch.sources import expand
 from hogdet.cli import terminal
-from hogdet.cli.detect import FORMAT_OF_SUFFIX, DetectOptions
+from hogdet.cli.detect_options import FORMAT_OF_SUFFIX, DetectOptions
 from hogdet.cli.options import WrongCall, unless_stdout
 from hogdet.cli.tally import Tally, describe
+from hogdet.core.errors import HogdetError
 from hogdet.core.files import StrPath, without_secrets
 from hogdet.core.output_kinds import COUNTS, LABELS, RESULTS
-from hogdet.core.outputs import Output, check_folder, check_outputs, open_output
+from hogdet.core.outputs import Output, check_folder, check_outputs, is_pipe, open_output
 from hogdet.detector import Detector
 from hogdet.media.video import is_stream
 from hogdet.plots.pictures import Pictures
@@ -33,7 +37,7 @@ class _NothingSearched(Exception):
 
 
 def run(
-    detector: Detector,
+    detector: Detector | DetectorGroup,
     named: list[str],
     options: DetectOptions,
     *,
@@ -41,7 +45,7 @@ def run(
 ) -> int:
     """Returns the exit status. No output may be among the files that the command `also_named`."""
     sources = named if options.video_format else list(expand(named, videos=True))
-    batch = Batch(
+    batch = BatchRun(
         detector,
         {**options.search, "threads": options.threads},
         options.every,
@@ -51,10 +55,7 @@ def run(
     live = any(is_stream(source) or batch.is_device(source) for source in sources)
     if options.resume and live:
         raise WrongCall("--resume: a camera or stream is not stored; write to a new --json file")
-    settings = {"--model": detector.fingerprint, "--every": options.every}
-    settings |= {f"--{name.replace('_', '-')}": value for name, value in options.search.items()}
-    if options.min_confidence is None:
-        settings["--min-confidence"] = detector.threshold
+    settings = _settings(members(detector), options)
 
     journal = None
     if options.resume and options.json:
@@ -71,6 +72,8 @@ def run(
         outputs += pictures.plan(journal.remaining if journal else sources, batch.is_video)
         batch = replace(batch, pictures=pictures, redo_videos=bool(options.draw or options.blur))
     check_outputs(*outputs, inputs=[*sources, *also_named, options.json if journal else None])
+    if not journal:
+        _check_none_missing(batch, set(named).intersection(sources), outputs)
 
     tally = Tally()
     with ExitStack() as stack:
@@ -95,25 +98,51 @@ def run(
     return 1 if tally.failures else 0
 
 
-def _files(options: DetectOptions, batch: Batch, sources: list[str]) -> list[Output]:
+def _settings(models: tuple[Detector, ...], options: DetectOptions) -> dict[str, Any]:
+    """What a resumed run must have in common with the first."""
+    settings = {"--model": " ".join(each.fingerprint for each in models), "--every": options.every}
+    settings |= {f"--{name.replace('_', '-')}": value for name, value in options.search.items()}
+    if options.min_confidence is None and len(models) == 1:
+        settings["--min-confidence"] = models[0].threshold
+    return settings
+
+
+def _check_none_missing(batch: BatchRun, names: set[str], outputs: list[Output]) -> None:
+    """The results of a few sources must not take the place of the results of all."""
+    for name in sorted(names):
+        if os.path.lexists(name) or is_stream(name) or batch.video_format:
+            continue
+        for path in (Path(path) for path, _ in outputs if path):
+            if path.is_file() and path.stat().st_size and not is_pipe(path):
+                raise HogdetError(
+                    f"{name}: there is no such file or folder, so {path} was left as it is; "
+                    "correct the name or leave it out"
+                )
+
+
+def _files(options: DetectOptions, batch: BatchRun, sources: list[str]) -> list[Output]:
     """The outputs that are single files. Resuming replaces nothing, and checks its own file."""
     outputs: list[Output] = [
         (None if options.resume else unless_stdout(options.json), RESULTS),
         (unless_stdout(options.counts), COUNTS),
     ]
-    if options.labels:
+    if options.labels and options.labels_format:
         if video := next(filter(batch.is_video, sources), None):
             name = without_secrets(video)
             raise WrongCall(f"--labels describes image files, but {name} is a video; leave it out")
-        if FORMAT_OF_SUFFIX.get(options.labels.suffix.lower()) == options.labels_format:
+        suffix = {format: end for end, format in FORMAT_OF_SUFFIX.items()}.get(
+            options.labels_format
+        )
+        if suffix == options.labels.suffix.lower():
             outputs.append((options.labels, LABELS))
         else:
             check_folder(options.labels)
+            outputs.append((options.labels / f"annotations{suffix}" if suffix else None, LABELS))
     return outputs
 
 
 def _results(
-    batch: Batch,
+    batch: BatchRun,
     sources: list[str],
     journal: Journal | None,
     lines: JsonLines | None,

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from hogdet.cli import terminal
-from hogdet.cli.detect import DetectOptions, with_detect_options
+from hogdet.cli.detect_options import DetectOptions, with_detect_options
 from hogdet.cli.options import WrongCall
 from hogdet.core.output_kinds import MODEL
 from hogdet.core.outputs import check_outputs

@@ -1,14 +1,27 @@
 """Options that several commands share, and the checks that come before any work."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from hogdet.core.errors import HogdetError
 
+if TYPE_CHECKING:
+    from hogdet.batch.group import DetectorGroup
+    from hogdet.detector import Detector
+
 Model = Annotated[
     str, typer.Option("--model", "-m", metavar="MODEL", help="A model file, or a bundled model.")
+]
+Models = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--model",
+        "-m",
+        metavar="MODEL",
+        help="A model file, or a bundled model. May be repeated.  [default: person]",
+    ),
 ]
 Data = Annotated[
     Path,
@@ -51,6 +64,14 @@ MaxSize = Annotated[
 
 class WrongCall(HogdetError):
     """The command line is at fault, and not an input that it names."""
+
+
+def load_models(names: list[str] | None) -> "Detector | DetectorGroup":
+    import hogdet
+    from hogdet.batch.group import DetectorGroup
+
+    detectors = [hogdet.load(name) for name in dict.fromkeys(names or ["person"])]
+    return detectors[0] if len(detectors) == 1 else DetectorGroup(detectors)
 
 
 def check_sizes(min_size: float | None, max_size: float | None) -> None:

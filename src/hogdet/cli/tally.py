@@ -4,6 +4,7 @@ import math
 import time
 from collections import Counter
 
+from hogdet.batch.group import DetectorGroup
 from hogdet.batch.results import Result
 from hogdet.cli import terminal
 from hogdet.core.words import counted
@@ -28,7 +29,9 @@ class Tally:
             self.classes.update(result.detections.class_name.tolist())
             self.image_sizes.add(result.detections.image_size)
 
-    def summary(self, detector: Detector, min_size: float | None, max_size: float | None) -> str:
+    def summary(
+        self, detector: Detector | DetectorGroup, min_size: float | None, max_size: float | None
+    ) -> str:
         seconds = time.perf_counter() - self.began
         inputs = " and ".join(counted(count, of) for of, count in self.searched.items())
         failed = f" {counted(self.failures, 'input')} failed." if self.failures else ""
@@ -62,4 +65,11 @@ def describe(result: Result) -> None:
 
 
 def _listed(classes: Counter[str]) -> str:
-    return ", ".join(f"{count} {name}" for name, count in classes.most_common()) or "nothing"
+    """A class's name may be in any language, so it is never made plural."""
+    if not classes:
+        return "nothing"
+    objects = counted(classes.total(), "object")
+    if len(classes) > 1:
+        return f"{objects} ({', '.join(f'{name}: {n}' for name, n in classes.most_common())})"
+    (name,) = classes
+    return objects if name == "object" else f"{objects} ({name})"

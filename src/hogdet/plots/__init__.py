@@ -1,6 +1,7 @@
 """Pictures, each returned as a Pillow image."""
 
-from hogdet.plots.boxes import blur_detections, draw_detections, draw_labels
+from hogdet.plots.blur import blur_detections
+from hogdet.plots.boxes import draw_detections, draw_labels
 from hogdet.plots.codes import draw_codes, draw_dictionary
 from hogdet.plots.model import draw_model
 from hogdet.plots.strokes import draw_descriptor

@@ -1,6 +1,5 @@
 """Boxes and their captions, drawn on a copy of the image."""
 
-import math
 from collections.abc import Sequence
 from colorsys import hsv_to_rgb
 from functools import lru_cache
@@ -18,8 +17,6 @@ if TYPE_CHECKING:
 Colour = tuple[int, int, int]
 
 _IGNORED: Colour = (190, 190, 190)
-_BLUR_CELLS = 5
-"""Along the longer side of a box. A face or a number plate cannot be read from so few."""
 _GOLDEN_TURN = 0.382
 """Steps round the hue circle by this much stay far apart, however many are taken."""
 
@@ -33,18 +30,6 @@ def draw_detections(image: ImageSource, found: Detections, *, bgr: bool = False)
     ]
     colours = [class_colour(class_id) for class_id in found.class_id]
     return draw_boxes(read_image(image, bgr=bgr), found.xyxy, captions, colours)
-
-
-def blur_detections(image: ImageSource, found: Detections, *, bgr: bool = False) -> Image.Image:
-    """Each box is averaged down to a few cells and enlarged again, so its detail is gone."""
-    picture = as_picture(read_image(image, bgr=bgr))
-    for x0, y0, x1, y1 in found.xyxy.tolist():
-        box = math.floor(x0), math.floor(y0), math.ceil(x1), math.ceil(y1)
-        part = picture.crop(box)
-        if min(part.size) > 0:
-            cell = max(math.ceil(max(part.size) / _BLUR_CELLS), _BLUR_CELLS)
-            picture.paste(part.reduce(cell).resize(part.size, Image.Resampling.BICUBIC), box)
-    return picture
 
 
 def draw_labels(image: "LabelledImage", class_names: Sequence[str]) -> Image.Image:

@@ -18,7 +18,8 @@ from hogdet.core.files import OutputNames, safe_name, without_secrets, writing
 from hogdet.core.output_kinds import BLURRED, CROP, DRAWING, PictureKind
 from hogdet.core.outputs import Output, check_folder, write_output
 from hogdet.media.video_writer import VideoWriter
-from hogdet.plots.boxes import as_picture, blur_detections, draw_detections
+from hogdet.plots.blur import blur_detections
+from hogdet.plots.boxes import as_picture, draw_detections
 
 if TYPE_CHECKING:
     from hogdet.batch.results import Result
