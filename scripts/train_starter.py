@@ -1,8 +1,9 @@
 """Train the starter: both networks, from scratch, on many kinds of object at once.
 
-python scripts/train_starter.py DATA src/hogdet/models/starter.hogdet [--without SET...]
+python scripts/train_starter.py DATA GENERAL src/hogdet/models/starter.hogdet [--without SET...]
 
-Only sets whose terms allow it are used, and only their training images.
+GENERAL is what benchmarks/sample_sets.py writes. Only sets whose terms allow it are used, and
+only their training images.
 """
 
 import argparse
@@ -23,9 +24,9 @@ SETS = {name: f"varied/{name}/train.json" for name in VARIED} | {
 MOST_IMAGES = {"chess": 50, "blood": 50}  # Their pictures are much alike.
 
 
-def read_set(data: Path, name: str) -> hogdet.Dataset:
+def read_set(path: Path, name: str) -> hogdet.Dataset:
     """With class names of its own, so that two sets' cars are not one class."""
-    dataset = read_dataset(data / SETS[name])
+    dataset = read_dataset(path)
     step = len(dataset) // MOST_IMAGES.get(name, len(dataset))
     names = tuple(f"{name}: {each}" for each in dataset.class_names)
     return dataclasses.replace(dataset, images=dataset.images[::step], class_names=names)
@@ -34,13 +35,16 @@ def read_set(data: Path, name: str) -> hogdet.Dataset:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
+    parser.add_argument("general", type=Path)
     parser.add_argument("output", type=Path)
     parser.add_argument("--without", nargs="*", default=[], help="sets to judge it on")
     parser.add_argument("--effort", type=float, default=14)
     parser.add_argument("--threads", type=int)
     options = parser.parse_args()
 
-    sets = [read_set(options.data, name) for name in SETS if name not in options.without]
+    paths = {name: options.data / path for name, path in SETS.items()}
+    paths |= {path.parent.name: path for path in sorted(options.general.glob("*/train.json"))}
+    sets = [read_set(path, name) for name, path in paths.items() if name not in options.without]
     photos = [image.pixels().squeeze() for each in sets for image in each.images[::5]]
     sets.append(drawn_objects([Image.fromarray(photo).convert("RGB") for photo in photos]))
     recipe = hogdet.Recipe(
