@@ -9,15 +9,17 @@ import numpy as np
 from hogdet import Dataset
 from hogdet.datasets import LabelledImage, read_dataset
 
-VARIED = ["apples", "aquarium", "bolts", "cells", "money", "qr", "safety", "tables", "thermal", "traffic"]
-# A starter is trained without each half.
+# A starter is trained without each half. The first five of each are the varied sets.
 HALVES = (
-    ["apples", "bolts", "money", "safety", "thermal", "boards", "cones", "craters", "fruit", "pets", "sprays", "tops"],
-    ["aquarium", "cells", "qr", "tables", "traffic", "cartons", "gym", "moon", "particles", "ships", "snacks", "tomatoes", "toys"],
-)
-ALL = sorted(HALVES[0] + HALVES[1])
+    ("apples", "bolts", "money", "safety", "thermal",
+     "boards", "cones", "craters", "fruit", "pets", "sprays", "tops"),
+    ("aquarium", "cells", "qr", "tables", "traffic",
+     "cartons", "gym", "moon", "particles", "ships", "snacks", "tomatoes", "toys"),
+)  # fmt: skip
+ALL, VARIED = sorted(HALVES[0] + HALVES[1]), sorted(HALVES[0][:5] + HALVES[1][:5])
 # Only these have boxes enough in a picture to leave some out.
-CROWDED = ["apples", "aquarium", "bolts", "cells", "craters", "money", "moon", "particles", "safety", "thermal", "tomatoes", "traffic"]
+CROWDED = ("apples", "aquarium", "bolts", "cells", "craters", "money",
+           "moon", "particles", "safety", "thermal", "tomatoes", "traffic")  # fmt: skip
 RUNS = 12
 
 

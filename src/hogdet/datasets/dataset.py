@@ -58,6 +58,8 @@ class Dataset:
     """Every place, for each kind of note."""
     origin: str = ""
     """The format and the split that were read."""
+    unlabelled: tuple[Path | Pixels, ...] = ()
+    """More pictures of the same kind, with no labels, that training may learn from."""
 
     @staticmethod
     def from_arrays(

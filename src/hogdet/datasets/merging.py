@@ -37,12 +37,18 @@ def merge(sets: Sequence[Dataset], titles: Sequence[str]) -> Dataset:
                 image = _joined(images[key], image)
             images[key] = image
     note_similar_classes(names, notes)
+    unlabelled = {
+        source.resolve() if isinstance(source, Path) else -id(source): source
+        for dataset in sets
+        for source in dataset.unlabelled
+    }
     return Dataset(
         tuple(images.values()),
         tuple(names),
         crops=all(dataset.crops for dataset in sets),
         notes=notes.lines(),
         noted_places=notes.places,
+        unlabelled=tuple(source for key, source in unlabelled.items() if key not in images),
         origin="; ".join(
             f"{title}: {dataset.origin or 'from memory'}"
             for dataset, title in zip(sets, titles, strict=True)

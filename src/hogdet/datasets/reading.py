@@ -18,12 +18,12 @@ from hogdet.datasets.formats import EMPTY, SYNTAX_OF, crops, page
 from hogdet.datasets.layout import UNREAD_SUFFIXES, Survey, is_supporting
 from hogdet.datasets.merging import merge
 from hogdet.datasets.selection import Selection
-from hogdet.datasets.splits import Split
+from hogdet.datasets.splits import Split, split_of
 from hogdet.media.images import ImageSource, is_image, is_one_array, list_images
 from hogdet.media.video import VIDEO_SUFFIXES
 
 Data = StrPath | Dataset | Sequence[StrPath | Dataset]
-Unlabelled = Literal["skip", "background"]
+Unlabelled = Literal["learn", "skip", "background"]
 
 LABEL_SUFFIXES = {".names", ".labels", *SYNTAX_OF}
 
@@ -36,15 +36,16 @@ def read_dataset(
     data: Data,
     *,
     split: Split = "train",
-    unlabelled: Unlabelled = "skip",
+    unlabelled: Unlabelled = "learn",
     frame: Frame = "auto",
 ) -> Dataset:
     """Reads a label file, a folder or a zip file, in any supported format, or a list of them.
 
     `split` is the part to take from a set that has several. Boxes that overhang their image are
     clipped for "train" and otherwise left as they are, since that is how benchmarks score them.
-    `unlabelled` says what an image with no labels is. `frame` says whether the labels of
-    EXIF-rotated photographs were drawn on the "upright" or the "stored" pixels.
+    An image with no labels is kept apart for training to "learn" from, or `unlabelled` says to
+    "skip" it or that it is "background". `frame` says whether the labels of EXIF-rotated
+    photographs were drawn on the "upright" or the "stored" pixels.
     """
     options = {
         "split": (split, Split),
@@ -55,7 +56,7 @@ def read_dataset(
         if value not in get_args(kind):
             raise HogdetError(f"{name} must be one of {get_args(kind)}, not {value!r}")
     if isinstance(data, Dataset):
-        return data
+        return data if unlabelled == "learn" else replace(data, unlabelled=())
     if isinstance(data, list | tuple) and data:
         sets = [read_dataset(one, split=split, unlabelled=unlabelled, frame=frame) for one in data]
         return merge(sets, [_title(one, number) for number, one in enumerate(data, 1)])
@@ -109,7 +110,24 @@ def _read(path: Path, split: Split, unlabelled: Unlabelled, frame: Frame) -> Dat
     formats = sorted({claim.format for claim in chosen.used} - {EMPTY})
     formats = formats + [page.NAME] * bool(reviewed) or [EMPTY]
     origin = " and ".join(formats) + (f", {chosen.split} split" if chosen.split else "")
+    if unlabelled == "learn" and split == "train" and chosen.split in (None, "train"):
+        dataset = replace(dataset, unlabelled=_not_for_testing(chosen.unlabelled(), survey))
     return _not_empty(replace(dataset, crops=crops.NAME in formats, origin=origin), path)
+
+
+def _not_for_testing(images: list[Path], survey: Survey) -> tuple[Path, ...]:
+    """The other splits' label files have not been read, and may name some of these images."""
+    files = survey.into.root.iterdir() if survey.into.chosen_file else survey.file_splits
+    for file in files if images else ():
+        listing = file.suffix.lower() in LABEL_SUFFIXES and not survey.into.finder.paired(file)
+        if listing and split_of([file.stem]) in ("valid", "test"):
+            try:
+                held = _read(file, "test", "skip", "auto").images
+            except HogdetError:
+                return ()
+            sources = {image.source for image in held if isinstance(image.source, Path)}
+            images = [image for image in images if image not in sources]
+    return tuple(images)
 
 
 def _survey(path: Path, split: Split) -> tuple[Survey, list[page.SavedWork]]:

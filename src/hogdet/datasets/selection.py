@@ -28,6 +28,7 @@ UNKNOWN = "left out a file in no known label format"
 UNPARSED = "left out a label file that cannot be read"
 OWN_PICTURE = "left out a picture that hogdet wrote"
 
+TO_LABEL = "unlabelled", "unlabeled"
 _NAMED_SINGLY = 3
 """A folder with more files than this, all left out for one reason, is named as a whole."""
 
@@ -57,6 +58,18 @@ class Selection:
     def class_names(self) -> list[str]:
         declared = {id(names): names for names in map(self._into.classes.get, self.used_files)}
         return [name for names in declared.values() for name in names or ()]
+
+    def unlabelled(self) -> list[Path]:
+        """The images that no labels mention, and that nothing marks as another split's."""
+        # A file that was chosen for its split leaves out the other splits' images.
+        reasons = (NO_LABELS,) if self._into.chosen_file else (NO_LABELS, NOT_LISTED)
+        return sorted(
+            image
+            for image, why in self._left_out.items()
+            if why in reasons or (why == UNUSED_FOLDER and image.parent.name.lower() in TO_LABEL)
+            if image.is_relative_to(self._into.root) or not self._into.chosen_file
+            if split_of([image.stem]) in (None, "train")
+        )
 
     def _choose_split(self) -> tuple[Split | None, list[Claim]]:
         into, claims = self._into, self._into.claims
