@@ -89,7 +89,14 @@ def read_backgrounds(
 
 
 def _read(path: Path, split: Split, unlabelled: Unlabelled, frame: Frame) -> Dataset:
-    survey, saved = _survey(path, split)
+    return _not_empty(read_surveyed(path, *_survey(path, split), unlabelled, frame)[0], path)
+
+
+def read_surveyed(
+    path: Path, survey: Survey, saved: list[page.SavedWork], unlabelled: Unlabelled, frame: Frame
+) -> tuple[Dataset, Selection]:
+    """The set that some label files and the labelling page's work make, and how it was chosen."""
+    split = survey.into.wanted
     reviewed = {work.pictures / name for work in saved for name in work.names()}
     chosen = Selection(survey, reviewed, unlabelled_is_background=unlabelled == "background")
     if not (survey.into.claims or reviewed):
@@ -105,14 +112,14 @@ def _read(path: Path, split: Split, unlabelled: Unlabelled, frame: Frame) -> Dat
         frame=frame,
         clip=split == "train",
     )
-    for work in saved:
-        dataset = page.overlay(dataset, work, survey.into.root, split, chosen.split)
     formats = sorted({claim.format for claim in chosen.used} - {EMPTY})
+    if saved:
+        dataset = page.overlay(dataset, saved, survey.into, chosen.split)
     formats = formats + [page.NAME] * bool(reviewed) or [EMPTY]
     origin = " and ".join(formats) + (f", {chosen.split} split" if chosen.split else "")
     if unlabelled == "learn" and split == "train" and chosen.split in (None, "train"):
         dataset = replace(dataset, unlabelled=_not_for_testing(chosen.unlabelled(), survey))
-    return _not_empty(replace(dataset, crops=crops.NAME in formats, origin=origin), path)
+    return replace(dataset, crops=crops.NAME in formats, origin=origin), chosen
 
 
 def _not_for_testing(images: list[Path], survey: Survey) -> tuple[Path, ...]:

@@ -138,6 +138,14 @@ def take(into: Collector) -> list[SavedWork]:
 
 
 def overlay(
+    dataset: Dataset, saved: list[SavedWork], into: Collector, split: Split | None
+) -> Dataset:
+    for work in saved:
+        dataset = _overlay(dataset, work, into.root, into.wanted, split)
+    return dataset
+
+
+def _overlay(
     dataset: Dataset, work: SavedWork, root: Path, wanted: Split, split: Split | None
 ) -> Dataset:
     """The set, with each picture's sheet in place of its labels. `split` is what was read."""
