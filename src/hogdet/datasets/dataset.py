@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from hogdet.core import arrays
 from hogdet.core.arrays import Boxes, Flags, Floats, Ints, Pixels
 from hogdet.core.errors import HogdetError
 from hogdet.core.words import counted
@@ -39,6 +40,8 @@ class LabelledImage:
     """Boxes around things that are known not to be objects."""
     confidence: Floats | None = None
     """How sure a detector was of each box, if they are detections."""
+    corners: arrays.Corners | None = None
+    """In an oriented set, each box's four corners. `boxes` then enclose them."""
 
     def pixels(self) -> Pixels:
         return read_image(self.source)
