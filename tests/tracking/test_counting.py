@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from matplotlib.path import Path
 
 from hogdet import Detections, HogdetError
+from hogdet.core.places import Zone
 from hogdet.tracking import Counter
-from hogdet.tracking.places import Zone
 
 DOOR = {"door": (100, 0, 100, 200)}
 SQUARE = {"till": [(100, 0), (200, 0), (200, 200), (100, 200)]}

@@ -97,6 +97,22 @@ def parse_region(text: str) -> tuple[float, float, float, float]:
     raise WrongCall(f"--region must be X0,Y0,X1,Y1 with X0 < X1 and Y0 < Y1, not {text!r}")
 
 
+def parse_places(kind: str, given: list[str]) -> dict[str, list[float]]:
+    places = {}
+    for number, text in enumerate(given, 1):
+        name, _, numbers = text.rpartition("=")
+        name = name or f"{kind}{number}"
+        if name in places:
+            raise WrongCall(f"two {kind}s are named {name!r}; rename one")
+        try:
+            places[name] = [float(word) for word in numbers.split(",")]
+        except ValueError as error:
+            raise WrongCall(
+                f"--{kind} must be numbers with commas between, after any NAME=, not {text!r}"
+            ) from error
+    return places
+
+
 def parse_video_options(given: list[str] | None) -> dict[str, str]:
     pairs = [each.partition("=") for each in given or ()]
     for key, equals, _ in pairs:

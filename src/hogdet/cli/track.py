@@ -15,6 +15,7 @@ from hogdet.cli.options import (
     WrongCall,
     check_confidence,
     check_sizes,
+    parse_places,
     parse_region,
     parse_video_options,
 )
@@ -88,8 +89,8 @@ def track(
     if [*map(str, (events, counts, mot, json))].count("-") > 1:
         raise WrongCall("only one output can go to standard output; name files for the others")
     options: dict[str, Any] = {
-        "lines": _parse_places("line", line or []),
-        "zones": _parse_places("zone", zone or []),
+        "lines": parse_places("line", line or []),
+        "zones": parse_places("zone", zone or []),
         "anchor": anchor,
         "delay": delay,
         "full_search": full_search,
@@ -109,19 +110,3 @@ def track(
         raise WrongCall(str(error)) from error
     footage = open_footage(sources, video_format, parse_video_options(video_option), fps, every)
     run(model, footage, places, Outputs(events, counts, mot, json, draw), options)
-
-
-def _parse_places(kind: str, given: list[str]) -> dict[str, list[float]]:
-    places = {}
-    for number, text in enumerate(given, 1):
-        name, _, numbers = text.rpartition("=")
-        name = name or f"{kind}{number}"
-        if name in places:
-            raise WrongCall(f"two {kind}s are named {name!r}; rename one")
-        try:
-            places[name] = [float(word) for word in numbers.split(",")]
-        except ValueError as error:
-            raise WrongCall(
-                f"--{kind} must be numbers with commas between, after any NAME=, not {text!r}"
-            ) from error
-    return places

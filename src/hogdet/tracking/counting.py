@@ -6,9 +6,9 @@ from typing import Literal, NamedTuple
 
 from hogdet.core.detections import Detections
 from hogdet.core.errors import HogdetError
+from hogdet.core.places import Line, Places, Point, Zone, read_places
 from hogdet.core.settings import check, one_of
 from hogdet.tracking.association import LONGEST_HIDDEN
-from hogdet.tracking.places import Line, Places, Point, Zone, read_places
 
 MARGIN = (
     0.25  # An object has passed a line, or left a zone, once it is this many sizes clear of it.

@@ -10,12 +10,12 @@ from hogdet.batch.results import Result
 from hogdet.core.arrays import Pixels
 from hogdet.core.detections import Detections
 from hogdet.core.errors import HogdetError
+from hogdet.core.places import Places
 from hogdet.core.settings import check, within
 from hogdet.tracking.association import LONGEST_HIDDEN
 from hogdet.tracking.counting import Anchor, Counter, Event
 from hogdet.tracking.footage import Footage
 from hogdet.tracking.hindsight import Hindsight
-from hogdet.tracking.places import Places
 from hogdet.tracking.tracker import Tracker
 
 if TYPE_CHECKING:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from hogdet.core.arrays import Flags, Floats
 from hogdet.core.errors import HogdetError
 
 Point = tuple[float, float]
@@ -36,6 +37,15 @@ class Line(NamedTuple):
 class Zone(NamedTuple):
     name: str
     points: tuple[Point, ...]
+
+    def contains(self, points: Floats) -> Flags:
+        """For rows of x, y. A point on the edge between two zones is in just one of them."""
+        x, y = points.T
+        inside = np.zeros(len(points), bool)
+        for side in zip(self.points, self.points[1:] + self.points[:1], strict=True):
+            (x0, y0), (x1, y1) = sorted(side, key=lambda corner: corner[1])
+            inside ^= (y0 <= y) & (y < y1) & ((x - x0) * (y1 - y0) < (y - y0) * (x1 - x0))
+        return inside
 
     def distance(self, point: Point) -> float:
         """How far outside the polygon a point is: 0 inside it or on its edge."""
