@@ -3,7 +3,16 @@
 from hogdet.batch.cluster import Cluster
 from hogdet.batch.group import DetectorGroup
 from hogdet.batch.images import detect_many
+from hogdet.batch.inspection import Inspection, Verdict
 from hogdet.batch.results import Result
 from hogdet.batch.video import detect_video
 
-__all__ = ["Cluster", "DetectorGroup", "Result", "detect_many", "detect_video"]
+__all__ = [
+    "Cluster",
+    "DetectorGroup",
+    "Inspection",
+    "Result",
+    "Verdict",
+    "detect_many",
+    "detect_video",
+]

@@ -5,6 +5,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from hogdet.batch.inspection import Verdict
 from hogdet.core.arrays import Pixels
 from hogdet.core.detections import Detections
 from hogdet.media.images import ImageSource
@@ -27,6 +28,7 @@ class Result:
     """Seconds from the start of the video."""
     pixels: Pixels | None = field(default=None, repr=False)
     """The upright frame, if `keep_pixels` asked for it."""
+    verdict: Verdict | None = None
 
     def to_dict(self) -> dict[str, Any]:
         if self.detections is None:
@@ -38,18 +40,25 @@ class Result:
             "class_name": found.class_name,
             **({} if found.track_id is None else {"track_id": found.track_id}),
         }
+        if found.corners is not None:
+            columns |= {key: getattr(found, key) for key in ("corners", "length", "width", "angle")}
         rows = zip(*(values.tolist() for values in columns.values()), strict=True)
-        return {
+        record: dict[str, Any] = {
             "source": self.source,
             **({} if self.frame is None else {"frame": self.frame, "time": self.time}),
             "width": int(found.image_size[0]),
             "height": int(found.image_size[1]),
             "detections": [dict(zip(columns, row, strict=True)) for row in rows],
         }
+        if self.verdict and self.verdict.zones:
+            record["zones"] = self.verdict.zones
+        if self.verdict and self.verdict.passed is not None:
+            record |= {"passed": self.verdict.passed, "reasons": list(self.verdict.reasons)}
+        return record
 
     @staticmethod
     def from_dict(record: dict[str, Any], class_names: tuple[str, ...]) -> "Result":
-        """The inverse of `to_dict`, except that raw scores are not stored and come back as NaN."""
+        """The inverse of `to_dict`, but without a verdict, and with NaN for the raw scores."""
         if "error" in record:
             return Result(record["source"], error=record["error"])
         rows = record["detections"]
@@ -60,5 +69,8 @@ class Result:
             np.array([class_names.index(row["class_name"]) for row in rows], int),
             class_names,
             (record["width"], record["height"]),
+            corners=np.array([row["corners"] for row in rows], float).reshape(-1, 4, 2)
+            if rows and "corners" in rows[0]
+            else None,
         )
         return Result(record["source"], found, frame=record.get("frame"), time=record.get("time"))

@@ -80,7 +80,7 @@ def _hogdet(
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    """Exits with 0, with 1 if any input failed, with 2 for a wrong call, or 130 if stopped."""
+    """Exits with 1 if an input failed, 2 for a wrong call, 3 if --expect fails, 130 if stopped."""
     atexit.register(gc.freeze)  # Collecting Numba's objects at exit is a sixth of a short run.
     try:
         with stoppable():

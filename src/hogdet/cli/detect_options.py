@@ -2,6 +2,8 @@
 
 import functools
 import inspect
+import math
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
@@ -20,6 +22,7 @@ from hogdet.cli.options import (
     WrongCall,
     check_confidence,
     check_sizes,
+    parse_places,
     parse_region,
     parse_video_options,
 )
@@ -33,6 +36,7 @@ class LabelFormat(StrEnum):
 
 
 FORMAT_OF_SUFFIX = {".json": LabelFormat.COCO, ".csv": LabelFormat.CSV}
+MILLIMETRES = {"nm": 1e-6, "um": 1e-3, "μm": 1e-3, "mm": 1.0, "cm": 10.0, "m": 1e3, "in": 25.4}
 
 
 @dataclass
@@ -48,6 +52,26 @@ class DetectOptions:
     counts: Annotated[
         Path | None,
         typer.Option(metavar="OUT.csv", help="Write a row an image, with a count for each class."),
+    ] = None
+    table: Annotated[
+        Path | None,
+        typer.Option(metavar="OUT.csv", help="Write a row an object: centre, size and angle."),
+    ] = None
+    scale: Annotated[
+        str | None,
+        typer.Option(metavar="SIZE", help="One pixel's size, such as 0.12mm, for a table in mm."),
+    ] = None
+    zone: Annotated[
+        list[str] | None,
+        typer.Option(metavar="[NAME=]X,Y,X,Y,X,Y...", help="Count in it. May be repeated."),
+    ] = None
+    expect: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="[NAME=]N",
+            help="Fail a picture unless a class, a zone or ZONE:CLASS has this count, "
+            "such as 6, 4-6 or 1+. May be repeated.",
+        ),
     ] = None
     draw: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Save images and videos with boxes drawn.")
@@ -87,8 +111,10 @@ class DetectOptions:
         check_confidence(self.min_confidence)
         if self.resume and (self.json is None or str(self.json) == "-"):
             raise WrongCall("--resume continues a file; add --json OUT, as in the first run")
-        if str(self.json) == str(self.counts) == "-":
-            raise WrongCall("--json and --counts cannot share standard output; name a file")
+        if [*map(str, (self.json, self.counts, self.table))].count("-") > 1:
+            raise WrongCall("only one output can go to standard output; name files for the others")
+        if self.scale is not None and self.table is None:
+            raise WrongCall("--scale sets the table's unit; add --table OUT.csv")
         if self.labels is None and self.labels_format is not None:
             raise WrongCall("--labels-format needs a destination; add --labels OUT")
         if self.labels is not None and self.labels_format is None:
@@ -104,6 +130,32 @@ class DetectOptions:
         }
         """The arguments of `Detector.detect` that change its results."""
         self.ffmpeg_options = parse_video_options(self.video_option)
+        self.millimetres = None if self.scale is None else _parse_scale(self.scale)
+        self.zones = parse_places("zone", self.zone or [])
+        self.expected = _parse_expected(self.expect or [])
+
+
+def _parse_scale(text: str) -> float:
+    parts = re.fullmatch(r"(\d*\.?\d+(?:e-?\d+)?) ?(\D+)", text.strip().casefold())
+    if not (parts and parts[2] in MILLIMETRES and 0 < float(parts[1]) < math.inf):
+        raise WrongCall(
+            f"--scale must be one pixel's size and its unit (nm, um, mm, cm, m or in), "
+            f"such as 0.12mm, not {text!r}"
+        )
+    return float(parts[1]) * MILLIMETRES[parts[2]]
+
+
+def _parse_expected(given: list[str]) -> dict[str, tuple[float, float]]:
+    expected = {}
+    for text in given:
+        name, _, count = text.rpartition("=")
+        parts = re.fullmatch(r"(\d+)(?:-(\d+)|(\+))?", count.strip())
+        if not parts or float(parts[1]) > float(parts[2] or "inf"):
+            raise WrongCall(f"--expect must be like bolt=6, bolt=4-6 or bolt=1+, not {text!r}")
+        if name in expected:
+            raise WrongCall(f"--expect {text}: that count is given twice; for a range, write 4-6")
+        expected[name] = float(parts[1]), math.inf if parts[3] else float(parts[2] or parts[1])
+    return expected
 
 
 def with_detect_options(command: Callable[..., None]) -> Callable[..., None]:

@@ -13,23 +13,26 @@ from typing import Any
 import numpy as np
 
 from hogdet.batch.cluster import Cluster
-from hogdet.batch.counts import Counts, counting
 from hogdet.batch.group import DetectorGroup, members
+from hogdet.batch.inspection import Inspection
 from hogdet.batch.journal import Journal, JsonLines
 from hogdet.batch.results import Result
 from hogdet.batch.run import BatchRun
 from hogdet.batch.sources import expand
+from hogdet.batch.tables import CountTable, ObjectTable, ResultTable
 from hogdet.cli import terminal
 from hogdet.cli.detect_options import FORMAT_OF_SUFFIX, DetectOptions
 from hogdet.cli.options import WrongCall, unless_stdout
 from hogdet.cli.tally import Tally, describe
 from hogdet.core.errors import HogdetError
 from hogdet.core.files import StrPath, without_secrets
-from hogdet.core.output_kinds import COUNTS, LABELS, RESULTS
+from hogdet.core.output_kinds import COUNTS, LABELS, OBJECTS, RESULTS, Kind
 from hogdet.core.outputs import Output, check_folder, check_outputs, is_pipe, open_output
 from hogdet.detector import Detector
 from hogdet.media.video import is_stream
 from hogdet.plots.pictures import Pictures
+
+Tables = list[tuple[Path, Kind, ResultTable]]
 
 
 class _NothingSearched(Exception):
@@ -44,6 +47,10 @@ def run(
     also_named: Iterable[StrPath | None] = (),
 ) -> int:
     """Returns the exit status. No output may be among the files that the command `also_named`."""
+    try:
+        inspection = Inspection(detector.class_names, options.zones, options.expected)
+    except HogdetError as error:
+        raise WrongCall(str(error)) from error
     sources = named if options.video_format else list(expand(named, videos=True))
     batch = BatchRun(
         detector,
@@ -67,7 +74,13 @@ def run(
     outputs = _files(options, batch, sources)
     if options.draw or options.blur or options.crops:
         pictures = Pictures(
-            detector.class_names, sources, draw=options.draw, blur=options.blur, crops=options.crops
+            detector.class_names,
+            sources,
+            draw=options.draw,
+            blur=options.blur,
+            crops=options.crops,
+            inspection=inspection,
+            numbered=options.table is not None,
         )
         outputs += pictures.plan(journal.remaining if journal else sources, batch.is_video)
         batch = replace(batch, pictures=pictures, redo_videos=bool(options.draw or options.blur))
@@ -77,31 +90,40 @@ def run(
 
     tally = Tally()
     with ExitStack() as stack:
-        counts = stack.enter_context(counting(detector.class_names)) if options.counts else None
+        tables = _tables(options, inspection)
+        for *_, table in tables:
+            stack.callback(table.close)
         lines = JsonLines(options.json, settings, after=journal) if options.json else None
-        results = stack.enter_context(closing(_results(batch, sources, journal, lines, options)))
+        results = stack.enter_context(
+            closing(_results(batch, sources, journal, lines, options, inspection))
+        )
         try:
-            _write_labels(options, _counted(results, tally, counts), detector.class_names)
-            _write_counts(options, counts)
+            _write_labels(options, _counted(results, tally, tables), detector.class_names)
+            _write_tables(tables)
         except _NothingSearched:
             pass
         except KeyboardInterrupt:
             results.close()  # First, since speaking fails once the terminal has hung up.
             if live and tally.searched:  # This is how a camera's run ends.
-                _write_counts(options, counts)
+                _write_tables(tables)
             resumable = unless_stdout(options.json) and not live
             terminal.say("Stopped." + " Add --resume to finish." * bool(resumable))
             raise
         finally:
             if tally.searched:
                 terminal.say(tally.summary(detector, options.min_size, options.max_size))
-    return 1 if tally.failures else 0
+    if options.table and tally.upright:
+        terminal.say(
+            "These are the sizes of upright boxes. For an object's own, train on turned ones."
+        )
+    return 1 if tally.failures else 3 if tally.verdicts[False] else 0
 
 
 def _settings(models: tuple[Detector, ...], options: DetectOptions) -> dict[str, Any]:
     """What a resumed run must have in common with the first."""
     settings = {"--model": " ".join(each.fingerprint for each in models), "--every": options.every}
     settings |= {f"--{name.replace('_', '-')}": value for name, value in options.search.items()}
+    settings |= {"--zone": options.zone, "--expect": options.expect}
     if options.min_confidence is None and len(models) == 1:
         settings["--min-confidence"] = models[0].threshold
     return settings
@@ -125,6 +147,7 @@ def _files(options: DetectOptions, batch: BatchRun, sources: list[str]) -> list[
     outputs: list[Output] = [
         (None if options.resume else unless_stdout(options.json), RESULTS),
         (unless_stdout(options.counts), COUNTS),
+        (unless_stdout(options.table), OBJECTS),
     ]
     if options.labels and options.labels_format:
         if video := next(filter(batch.is_video, sources), None):
@@ -147,11 +170,18 @@ def _results(
     journal: Journal | None,
     lines: JsonLines | None,
     options: DetectOptions,
+    inspection: Inspection,
 ) -> Generator[Result, None, None]:
     """Those of the run being resumed, then the new ones, each written out as it comes."""
+
+    def judged(result: Result) -> Result:
+        if result.detections is None or not (inspection.zones or inspection.rules):
+            return result
+        return replace(result, verdict=inspection.judge(result.detections))
+
     if journal:
         terminal.say(f"Resuming; {len(journal.started)} of {len(sources)} inputs were begun")
-        yield from journal.results()
+        yield from map(judged, journal.results())
     with ExitStack() as stack:
         if lines:
             stack.enter_context(lines)
@@ -160,19 +190,19 @@ def _results(
         progress = stack.enter_context(terminal.working(with_bar=not on_screen))
         batch = replace(batch, cluster=cluster, progress=progress)
         results = batch.resume(journal) if journal else batch.run(sources)
-        for result in stack.enter_context(closing(results)):
+        for result in map(judged, stack.enter_context(closing(results))):
             if lines:
                 lines.write(result.to_dict())
-            elif options.counts is None:
+            elif not (options.counts or options.table):
                 describe(result)
             yield result
 
 
-def _counted(results: Iterable[Result], tally: Tally, counts: Counts | None) -> Iterator[Result]:
+def _counted(results: Iterable[Result], tally: Tally, tables: Tables) -> Iterator[Result]:
     for result in results:
         tally.add(result)
-        if counts:
-            counts.add(result)
+        for *_, table in tables:
+            table.add(result)
         yield result
     if not tally.searched:
         raise _NothingSearched
@@ -187,13 +217,23 @@ def _connect(address: str) -> Cluster:
     return cluster
 
 
-def _write_counts(options: DetectOptions, counts: Counts | None) -> None:
-    if counts and (path := unless_stdout(options.counts)):
-        with open_output(path, COUNTS) as file:
-            counts.write(file)
-    elif counts:
-        counts.write(sys.stdout.buffer)
-        sys.stdout.buffer.flush()
+def _tables(options: DetectOptions, inspection: Inspection) -> Tables:
+    tables: Tables = []
+    if options.counts:
+        tables.append((options.counts, COUNTS, CountTable(inspection)))
+    if options.table:
+        tables.append((options.table, OBJECTS, ObjectTable(inspection, options.millimetres)))
+    return tables
+
+
+def _write_tables(tables: Tables) -> None:
+    for path, kind, table in tables:
+        if unless_stdout(path):
+            with open_output(path, kind) as file:
+                table.write(file, for_excel=not is_pipe(path))
+        else:
+            table.write(sys.stdout.buffer, for_excel=False)
+            sys.stdout.buffer.flush()
 
 
 def _write_labels(

@@ -17,6 +17,8 @@ class Tally:
         self.classes: Counter[str] = Counter()
         self.image_sizes: set[tuple[int, int]] = set()
         self.failures = 0
+        self.verdicts: Counter[bool] = Counter()
+        self.upright = False
         self.began = time.perf_counter()
 
     def add(self, result: Result) -> None:
@@ -28,6 +30,11 @@ class Tally:
             self.searched["image" if result.frame is None else part] += 1
             self.classes.update(result.detections.class_name.tolist())
             self.image_sizes.add(result.detections.image_size)
+            self.upright |= len(result.detections) > 0 and result.detections.corners is None
+        if (verdict := result.verdict) and verdict.passed is not None:
+            self.verdicts[verdict.passed] += 1
+            if not verdict.passed:
+                terminal.say(f"FAIL {_place(result)}: {'; '.join(verdict.reasons)}")
 
     def summary(
         self, detector: Detector | DetectorGroup, min_size: float | None, max_size: float | None
@@ -36,6 +43,8 @@ class Tally:
         inputs = " and ".join(counted(count, of) for of, count in self.searched.items())
         failed = f" {counted(self.failures, 'input')} failed." if self.failures else ""
         summary = f"Found {_listed(self.classes)} in {inputs} ({seconds:.1f} s).{failed}"
+        if self.verdicts:
+            summary += f" Inspection: {self.verdicts[True]} passed, {self.verdicts[False]} failed."
         if self.classes:
             return summary
         lower, upper = zip(
@@ -55,13 +64,24 @@ def describe(result: Result) -> None:
     found = result.detections
     if found is None or (result.time is not None and not len(found)):
         return
-    when = "" if result.frame is None else f", page {result.frame}"
-    if result.time is not None:
-        when = f", frame {result.frame} at {result.time:.2f} s"
-    lines = [f"{result.source}{when}: {_listed(Counter(found.class_name.tolist()))}"]
-    for name, confidence, box in zip(found.class_name, found.confidence, found.xyxy, strict=True):
-        lines.append(f"  {confidence:.2f}  {name}  " + ",".join(f"{edge:.0f}" for edge in box))
+    lines = [f"{_place(result)}: {_listed(Counter(found.class_name.tolist()))}"]
+    if result.verdict and result.verdict.zones:
+        lines[0] += "; " + ", ".join(f"{name}: {n}" for name, n in result.verdict.zones.items())
+    shapes = [""] * len(found)
+    if found.corners is not None:
+        shape = "  {:.1f} x {:.1f} at {:.0f} degrees".format
+        shapes = [*map(shape, found.length, found.width, found.angle)]
+    rows = zip(found.class_name, found.confidence, found.xyxy, shapes, strict=True)
+    for name, confidence, box, measures in rows:
+        edges = ",".join(f"{edge:.0f}" for edge in box)
+        lines.append(f"  {confidence:.2f}  {name}  {edges}{measures}")
     terminal.output("\n".join(lines))
+
+
+def _place(result: Result) -> str:
+    if result.time is not None:
+        return f"{result.source}, frame {result.frame} at {result.time:.2f} s"
+    return result.source if result.frame is None else f"{result.source}, page {result.frame}"
 
 
 def _listed(classes: Counter[str]) -> str:

@@ -65,6 +65,7 @@ FIGURES_JSON = Kind(
 FIGURES_TEXT = Kind("an evaluation's text")
 REPORT = Kind("a report", rb'(?s)<!doctype html>.{,200}<meta name="generator" content="hogdet">')
 COUNTS = Kind("a table of counts")
+OBJECTS = Kind("a table of objects")
 EVENTS = Kind("a table of events")
 TRACKS = Kind("a MOTChallenge file of tracks")
 FEATURES = Kind("a file of features")

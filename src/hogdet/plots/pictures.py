@@ -1,6 +1,5 @@
 """The pictures that a run leaves behind: drawings, blurred copies and crops."""
 
-import math
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -19,12 +18,14 @@ from hogdet.core.output_kinds import BLURRED, CROP, DRAWING, PictureKind
 from hogdet.core.outputs import Output, check_folder, write_output
 from hogdet.media.video_writer import VideoWriter
 from hogdet.plots.blur import blur_detections
-from hogdet.plots.boxes import as_picture, draw_detections
+from hogdet.plots.boxes import draw_detections
+from hogdet.plots.crops import crop_detections
+from hogdet.plots.verdicts import draw_verdict
 
 if TYPE_CHECKING:
+    from hogdet.batch.inspection import Inspection
     from hogdet.batch.results import Result
 
-_RENDER = {DRAWING: draw_detections, BLURRED: blur_detections}
 _PAGE_NAME = re.compile(r"(.*)_f\d{6,}\.png")
 _CROP_NAME = re.compile(r"(.*)_(f\d{6,}-)?\d+\.png")
 
@@ -40,7 +41,10 @@ class Pictures:
         draw: Path | None = None,
         blur: Path | None = None,
         crops: Path | None = None,
+        inspection: "Inspection | None" = None,
+        numbered: bool = False,
     ) -> None:
+        self.inspection, self.numbered = inspection, numbered
         for folder in filter(None, (draw, blur, crops)):
             check_folder(folder)
         wanted = {DRAWING: draw, BLURRED: blur}
@@ -84,7 +88,9 @@ class Pictures:
         if result.time is None:
             suffix = ".png" if frame else suffix_like(result.source)
             for kind, folder in self.folders.items():
-                save_picture(_RENDER[kind](pixels, found), folder / f"{stem}{frame}{suffix}", kind)
+                save_picture(
+                    self._render(kind, pixels, found), folder / f"{stem}{frame}{suffix}", kind
+                )
         for path in self.stale.pop(stem, ()):
             with writing(path):
                 if CROP.is_in(path):
@@ -105,19 +111,26 @@ class Pictures:
                 assert result.detections is not None and result.time is not None
                 self.save(result, pixels)
                 for kind, writer in writers.items():
-                    writer.write(np.asarray(_RENDER[kind](pixels, result.detections)), result.time)
+                    picture = self._render(kind, pixels, result.detections)
+                    writer.write(np.asarray(picture), result.time)
 
             yield save
 
+    def _render(self, kind: PictureKind, pixels: Pixels, found: Detections) -> Image.Image:
+        if kind == BLURRED:
+            return blur_detections(pixels, found)
+        picture = draw_detections(pixels, found, numbered=self.numbered)
+        if self.inspection:
+            draw_verdict(picture, found, self.inspection)
+        return picture
+
     def _save_crops(self, found: Detections, pixels: Pixels, prefix: str) -> None:
-        if self.crops is None:
+        if self.crops is None or not len(found):
             return
-        for number, (box, class_id) in enumerate(zip(found.xyxy, found.class_id, strict=True)):
-            x0, y0, x1, y1 = box
-            crop = pixels[int(y0) : math.ceil(y1), int(x0) : math.ceil(x1)]
-            if crop.size:
-                path = self.crops / self.class_stems[class_id] / f"{prefix}{number}.png"
-                save_picture(as_picture(crop), path, CROP)
+        for number, crop in enumerate(crop_detections(pixels, found)):
+            if min(crop.size):
+                folder = self.crops / self.class_stems[found.class_id[number]]
+                save_picture(crop, folder / f"{prefix}{number}.png", CROP)
 
 
 def suffix_like(source: str) -> str:
