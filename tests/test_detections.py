@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import supervision
 
 from hogdet import Detections
 from hogdet.core import turned
@@ -29,12 +30,19 @@ def test_track_ids_follow_their_rows():
 
 
 def test_supervision_gets_a_copy_that_its_annotators_take():
-    supervision = pytest.importorskip("supervision")
     theirs = replace(FOUND, track_id=np.array([7, 3])).to_supervision()
     assert (theirs["class_name"].tolist(), theirs.tracker_id.tolist()) == (["dog", "cat"], [7, 3])
     assert supervision.BoxAnnotator().annotate(np.zeros((10, 10, 3), np.uint8), theirs).any()
     assert not np.shares_memory(theirs.xyxy, FOUND.xyxy)
     assert len(FOUND[:0].to_supervision()) == 0
+
+
+def test_supervision_draws_our_turned_boxes():
+    diamonds = np.array([[(5.0, 0), (9, 4), (5, 8), (1, 4)]] * 2)
+    theirs = FOUND.with_boxes(diamonds).to_supervision()
+    annotator = supervision.OrientedBoxAnnotator(thickness=1)
+    drawn = annotator.annotate(np.zeros((10, 10, 3), np.uint8), theirs).any(axis=2)
+    assert drawn[2, 7] and not drawn[0, 1]
 
 
 def test_turned_boxes_are_measured_and_follow_their_rows():

@@ -1,12 +1,14 @@
 import json
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
+from hogdet.core import turned
 from hogdet.core.detections import Detections
 from hogdet.core.errors import HogdetError
 from hogdet.datasets.dataset import Dataset, LabelledImage
@@ -124,6 +126,20 @@ def test_only_standing_shapes_are_forgiven_their_width(width, miss_rate):
     result = evaluate_detections([detected([[-30, 0, 30, 100]], [0.9])], truth, 0.5)
     assert result.miss_rate == pytest.approx(miss_rate, abs=1e-9)
     assert result.ap50 == 0
+
+
+def test_turned_overlap_counts_only_where_both_sides_are_turned():
+    true = turned.from_measures(np.array([[100.0, 100, 100, 20, 45], [300, 100, 100, 20, 89]]))
+    seen = turned.from_measures(np.array([[100.0, 100, 100, 20, -45], [300, 100, 95, 22, -89]]))
+    upright = labelled(turned.enclosing(true)), detected(turned.enclosing(seen), [0.9, 0.8])
+
+    def score(image, found):
+        return evaluate_detections([found], Dataset((image,), ("thing",)), 0.5)
+
+    image, found = replace(upright[0], corners=true), upright[1].with_boxes(seen)
+    assert score(image, found).recall == 0.5
+    assert list(score(image, found).measuring.values()) == pytest.approx([0.05, 0.1, 2])
+    assert score(image, upright[1]).recall == score(upright[0], found).recall == 1
 
 
 def test_thousands_of_objects_in_one_image_all_count():

@@ -1,7 +1,10 @@
+from dataclasses import replace
+
 import lxml.html
 import numpy as np
 import pytest
 
+from hogdet.core import turned
 from hogdet.core.detections import Detections
 from hogdet.datasets import Dataset
 from hogdet.evaluation import evaluate_crops, evaluate_detections
@@ -55,7 +58,7 @@ def test_the_page_is_self_contained_keeps_names_as_text_and_advises(evaluation, 
     assert not page.xpath("//script | //link")
     assert page.findtext(".//h1") == ODD
     pictures = page.xpath("//img/@src")
-    assert len(pictures) == 3 + 4 + 6
+    assert len(pictures) == 5 + 4 + 6
     assert all(source.startswith("data:") for source in pictures)
     advice = " ".join(page.xpath("//li/text()"))
     for words in ("--min-size 8", "--max-size 95", "unlabelled objects", f"“{ODD}” (1)"):
@@ -68,6 +71,15 @@ def test_no_detections_and_no_objects_still_make_a_page(evaluation, tmp_path):
     for truth, words in ((evaluation.truth, "found 0 of\n  8"), (background, "found 0 of\n  0")):
         write_report(tmp_path / "page.html", evaluate_detections(nothing, truth, 0.5))
         assert words in (tmp_path / "page.html").read_text("utf-8")
+
+
+def test_mistakes_among_turned_boxes_are_judged_by_their_turned_overlap(evaluation, tmp_path):
+    true, crossed = turned.from_measures(np.array([[50.0, 50, 60, 6, 45], [50, 50, 60, 6, -45]]))
+    image = replace(evaluation.truth.images[0], corners=np.array([true] * 8))
+    found = evaluation.found[0][0].with_boxes(crossed[None])
+    result = evaluate_detections([found], replace(evaluation.truth, images=(image,)), 0.5)
+    assert [each.cause for each in find_mistakes(result, (0, 99)).false_alarms] == ["no label here"]
+    write_report(tmp_path / "page.html", result)
 
 
 def test_crops_have_a_page(tmp_path):

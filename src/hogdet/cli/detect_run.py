@@ -262,6 +262,7 @@ def _write_labels(
                     found.class_id,
                     np.zeros(len(found), bool),
                     confidence=found.confidence,
+                    corners=found.corners,
                 )
 
     written = write_labels(

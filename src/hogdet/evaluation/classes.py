@@ -8,7 +8,8 @@ from functools import cached_property
 import numpy as np
 
 from hogdet.core import boxes as geometry
-from hogdet.core.arrays import Boxes, Flags, Floats, Ints
+from hogdet.core import turned
+from hogdet.core.arrays import Boxes, Corners, Flags, Floats, Ints
 from hogdet.evaluation.curves import Curve
 from hogdet.evaluation.matching import FALSE_ALARM, IGNORED, match, match_at
 
@@ -23,10 +24,10 @@ STANDING_SHARE = 0.9
 class Scene:
     """One class's share of one image. Detections are best first."""
 
-    boxes: Boxes
+    boxes: Boxes | Corners
     confidence: Floats
     score: Floats
-    truth: Boxes
+    truth: Boxes | Corners
     ignore: Flags
 
 
@@ -111,6 +112,17 @@ class ClassEvaluation(AtThreshold):
         return np.abs(differences)
 
     @cached_property
+    def measuring_errors(self) -> Floats:
+        """For each hit: how far off its length and width are, as shares, and its angle."""
+        errors = []
+        for scene, matches in zip(self.scenes, self.matches, strict=True):
+            hits = (scene.confidence >= self.threshold) & (matches >= 0)
+            found, true = map(turned.measures, (scene.boxes[hits], scene.truth[matches[hits]]))
+            angles = (found[:, 4] - true[:, 4] + 90) % 180 - 90
+            errors.append(np.column_stack([found[:, 2:4] / true[:, 2:4] - 1, angles]))
+        return np.abs(np.concatenate(errors))
+
+    @cached_property
     def curve(self) -> Curve:
         return self._curve(self.outcomes)
 
@@ -129,6 +141,8 @@ class ClassEvaluation(AtThreshold):
     @cached_property
     def standing(self) -> bool:
         """Whether nearly every true box has the shape of a standing person."""
+        if self.objects.ndim == 3:
+            return False
         width, height = geometry.sizes(self.objects).T
         narrowest, widest = STANDING_ASPECTS
         shaped = (width >= narrowest * height) & (width <= widest * height)

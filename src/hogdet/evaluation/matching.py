@@ -3,13 +3,15 @@
 import numpy as np
 
 from hogdet.core import boxes as geometry
-from hogdet.core.arrays import Boxes, Flags, Floats, Ints
+from hogdet.core.arrays import Boxes, Corners, Flags, Floats, Ints
 
 FALSE_ALARM = -1
 IGNORED = -2
 
 
-def match(boxes: Boxes, truth_boxes: Boxes, ignore: Flags, threshold: float = 0.5) -> Ints:
+def match(
+    boxes: Boxes | Corners, truth_boxes: Boxes | Corners, ignore: Flags, threshold: float = 0.5
+) -> Ints:
     """For each box, best first: the index of its true box, or FALSE_ALARM, or IGNORED.
 
     A box takes the free true box that it overlaps most, if their IoU reaches the threshold.
@@ -18,7 +20,9 @@ def match(boxes: Boxes, truth_boxes: Boxes, ignore: Flags, threshold: float = 0.
     return match_at(boxes, truth_boxes, ignore, [threshold])[:, 0]
 
 
-def match_at(boxes: Boxes, truth_boxes: Boxes, ignore: Flags, thresholds: list[float]) -> Ints:
+def match_at(
+    boxes: Boxes | Corners, truth_boxes: Boxes | Corners, ignore: Flags, thresholds: list[float]
+) -> Ints:
     """`match` at several thresholds, a column each, for one measurement of the overlaps."""
     pairs, inside_ignored = _overlaps(boxes, truth_boxes, ignore, min(thresholds))
     matches = np.where(inside_ignored[:, None] >= thresholds, IGNORED, FALSE_ALARM)
@@ -34,7 +38,7 @@ def match_at(boxes: Boxes, truth_boxes: Boxes, ignore: Flags, thresholds: list[f
 
 
 def _overlaps(
-    boxes: Boxes, truth_boxes: Boxes, ignore: Flags, least: float
+    boxes: Boxes | Corners, truth_boxes: Boxes | Corners, ignore: Flags, least: float
 ) -> tuple[list[tuple[int, float, int]], Floats]:
     """(box, IoU, true box) in order of preference, and each box's share in an ignore region."""
     pairs: list[tuple[int, float, int]] = []

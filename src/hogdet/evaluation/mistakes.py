@@ -8,7 +8,8 @@ from enum import StrEnum
 import numpy as np
 
 from hogdet.core import boxes as geometry
-from hogdet.core.arrays import Boxes, Floats
+from hogdet.core import turned
+from hogdet.core.arrays import Boxes, Corners, Floats
 from hogdet.evaluation.matching import FALSE_ALARM, match
 from hogdet.evaluation.scenes import Evaluation
 
@@ -34,11 +35,17 @@ class Cause(StrEnum):
 class Mistake:
     image: int
     """An index into the set's images."""
-    box: Floats
+    outline: Floats
+    """An upright box, or a turned one's corners."""
     class_name: str
     confidence: float
     """Of the false alarm or, for a miss, of the box that found it too weakly; 0 if none did."""
     cause: Cause
+
+    @property
+    def box(self) -> Floats:
+        box: Floats = turned.enclosing(self.outline[None])[0]
+        return box
 
 
 @dataclass
@@ -68,7 +75,7 @@ def _explain_image(
 ) -> None:
     alarms: list[Mistake] = []
     misses: list[Mistake] = []
-    labelled = evaluation.truth.images[image].boxes
+    labelled = evaluation.boxes_of(evaluation.truth.images[image])
     for name, result in evaluation.per_class.items():
         scene, matches = result.scenes[image], result.matches[image]
         sure = scene.confidence >= evaluation.threshold
@@ -98,7 +105,7 @@ def _explain_image(
         found.misses.append(_misnamed(miss) if index in misnamed else miss)
 
 
-def _alarm_cause(box: Floats, own_class: Boxes, every_class: Boxes) -> Cause:
+def _alarm_cause(box: Floats, own_class: Boxes | Corners, every_class: Boxes | Corners) -> Cause:
     if _overlap(box, own_class) >= 0.5:
         return Cause.SECOND_BOX
     if _overlap(box, every_class) >= 0.5:
@@ -106,8 +113,10 @@ def _alarm_cause(box: Floats, own_class: Boxes, every_class: Boxes) -> Cause:
     return Cause.LOOSE_BOX if _overlap(box, own_class) >= LOOSE_IOU else Cause.NO_LABEL
 
 
-def _miss_cause(box: Floats, seen: bool, stray: Boxes, size_range: tuple[float, float]) -> Cause:
-    height = box[3] - box[1]
+def _miss_cause(
+    box: Floats, seen: bool, stray: Boxes | Corners, size_range: tuple[float, float]
+) -> Cause:
+    height = geometry.sizes(turned.enclosing(box[None]))[0, 1]
     if height < size_range[0]:
         return Cause.TOO_SMALL
     if height > size_range[1]:
@@ -117,12 +126,12 @@ def _miss_cause(box: Floats, seen: bool, stray: Boxes, size_range: tuple[float, 
     return Cause.UNSURE if seen else Cause.NOT_SEEN
 
 
-def _overlap(box: Floats, others: Boxes) -> float:
+def _overlap(box: Floats, others: Boxes | Corners) -> float:
     return float(geometry.iou(box[None], others).max(initial=0))
 
 
-def _boxes(mistakes: list[Mistake]) -> Boxes:
-    return np.array([mistake.box for mistake in mistakes]).reshape(-1, 4)
+def _boxes(mistakes: list[Mistake]) -> Boxes | Corners:
+    return np.array([mistake.outline for mistake in mistakes]) if mistakes else np.zeros((0, 4))
 
 
 def _misnamed(mistake: Mistake) -> Mistake:

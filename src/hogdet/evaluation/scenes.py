@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from hogdet.core.arrays import Flags, Ints
+from hogdet.core import turned
+from hogdet.core.arrays import Boxes, Corners, Flags, Ints
 from hogdet.core.detections import Detections
 from hogdet.core.errors import HogdetError
 from hogdet.evaluation import curves
@@ -59,6 +60,11 @@ class Evaluation(AtThreshold):
         self.threshold = threshold
         self.model_names = _names_in_truth(found[0].names, truth)
         """The model's classes, as the labels call them."""
+        self._turned_sides = [
+            any(each.corners is not None for each in side) for side in (found, truth.images)
+        ]
+        self.turned = all(self._turned_sides)
+        """Whether both sides have turned boxes. If not, the upright boxes are compared."""
         self.per_class: dict[str, ClassEvaluation] = {}
         for name in dict.fromkeys((*truth.class_names, *self.model_names)):
             scenes = [self._scene(name, *pair) for pair in zip(found, truth.images, strict=True)]
@@ -104,6 +110,15 @@ class Evaluation(AtThreshold):
         """The expected calibration error of the detections with confidence 0.1 or more."""
         return curves.calibration_error(self.confidence_bands)
 
+    @cached_property
+    def measuring(self) -> dict[str, float]:
+        """For turned boxes, the hits' median errors: shares of length and width, and degrees."""
+        if not (self.turned and self.counts.hits):
+            return {}
+        errors = np.concatenate([result.measuring_errors for result in self.per_class.values()])
+        keys = "length_error", "width_error", "angle_error"
+        return dict(zip(keys, np.median(errors, axis=0).tolist(), strict=True))
+
     def to_dict(self) -> dict[str, Any]:
         """Every figure, ready for JSON."""
         return {
@@ -111,6 +126,8 @@ class Evaluation(AtThreshold):
             "threshold": float(self.threshold),
             **_figures(self),
             "calibration_error": self.calibration_error,
+            "turned": self.turned,
+            **self.measuring,
             "classes": {name: _figures(result) for name, result in self.per_class.items()},
         }
 
@@ -140,19 +157,34 @@ class Evaluation(AtThreshold):
             f"false alarms {counts.false_alarms}, images {len(self.found)}. "
             f"Calibration error {self.calibration_error:.3f}."
         )
-        return "\n".join(lines)
+        return "\n".join([*lines, *self.notes_on_turning()])
 
     __repr__ = summary
+
+    def notes_on_turning(self) -> list[str]:
+        if self.measuring:
+            errors = "length {length_error:.1%}, width {width_error:.1%}, angle {angle_error:.1f}"
+            return [f"Turned boxes. Median errors: {errors.format(**self.measuring)} degrees."]
+        if any(self._turned_sides) and not self.turned:
+            return ["Only one side has turned boxes, so their enclosing boxes were compared."]
+        return []
+
+    def boxes_of(self, each: "Detections | LabelledImage") -> Boxes | Corners:
+        """An image's detections or labels, as the kind of box that is compared."""
+        upright = each.xyxy if isinstance(each, Detections) else each.boxes
+        if not self.turned:
+            return upright
+        return turned.corners(upright) if each.corners is None else each.corners
 
     def _scene(self, name: str, found: Detections, image: "LabelledImage") -> Scene:
         rows = np.flatnonzero(_named(name, self.model_names)[found.class_id])
         rows = rows[np.lexsort((-found.score[rows], -found.confidence[rows]))]
         labelled = _named(name, self.truth.class_names)[image.class_id]
         return Scene(
-            found.xyxy[rows].astype(float),
+            self.boxes_of(found)[rows].astype(float),
             found.confidence[rows],
             found.score[rows],
-            image.boxes[labelled].astype(float),
+            self.boxes_of(image)[labelled].astype(float),
             image.ignore[labelled],
         )
 

@@ -52,7 +52,8 @@ def draw_labels(image: "LabelledImage", class_names: Sequence[str]) -> Image.Ima
     labels = list(zip(image.class_id, image.ignore, strict=True))
     names = ["ignored" if ignore else class_names[class_id] for class_id, ignore in labels]
     colours = [_IGNORED if ignore else class_colour(class_id) for class_id, ignore in labels]
-    return _draw_legibly(image.pixels(), image.boxes, names, colours, names, [""] * len(names))
+    boxes = image.boxes if image.corners is None else image.corners
+    return _draw_legibly(image.pixels(), boxes, names, colours, names, [""] * len(names))
 
 
 def draw_boxes(

@@ -1,17 +1,20 @@
 """The report's curves. Class names stay in the page, where any script can be shown as text."""
 
 from io import BytesIO
+from typing import Literal
 
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullFormatter, PercentFormatter
+from matplotlib.ticker import MaxNLocator, NullFormatter, PercentFormatter
 
+from hogdet.core import turned
 from hogdet.core.arrays import Floats
 from hogdet.evaluation import CropEvaluation, Evaluation
 
+_SIZE_BINS = 30
 _MISS_TICKS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1)
 
 
@@ -58,6 +61,25 @@ def calibration(evaluation: Evaluation) -> bytes:
         clip_on=False,
     )
     return _svg(_in_percent(axes))
+
+
+def sizes(evaluation: Evaluation, side: Literal["Length", "Width"]) -> bytes:
+    """A histogram of the labelled objects, and one of the detections."""
+    column = 2 if side == "Length" else 3
+    results = evaluation.per_class.values()
+    sure = (s.boxes[s.confidence >= evaluation.threshold] for each in results for s in each.scenes)
+    true, found = (
+        turned.measures(np.concatenate(boxes))[:, column]
+        for boxes in ([result.objects for result in results], list(sure))
+    )
+    both = np.append(true, found) if len(true) + len(found) else np.ones(1)
+    edges = np.linspace(both.min() - 0.5, both.max() + 0.5, _SIZE_BINS + 1)
+    axes = _axes(f"{side} in pixels", "Objects")
+    axes.stairs(np.histogram(true, edges)[0], edges, fill=True, color="#b5e3bd", label="labelled")
+    axes.stairs(np.histogram(found, edges)[0], edges, color="#d62728", linewidth=1.5, label="found")
+    axes.yaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.legend(frameon=False)
+    return _svg(axes)
 
 
 def det_curve(evaluation: CropEvaluation) -> bytes:

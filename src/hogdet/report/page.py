@@ -63,8 +63,9 @@ def _gallery(evaluation: Evaluation, mistakes: list[Mistake]) -> list[dict[str, 
     cards = []
     for mistake in mistakes[:GALLERY_SIZE]:
         image, found = evaluation.truth.images[mistake.image], evaluation.found[mistake.image]
-        detections = found.xyxy[found.confidence >= evaluation.threshold]
-        picture = close_up(image, mistake.box, image.boxes[~image.ignore], detections)
+        detections = evaluation.boxes_of(found)[found.confidence >= evaluation.threshold]
+        labels = evaluation.boxes_of(image)[~image.ignore]
+        picture = close_up(image, mistake.box, labels, detections)
         cards.append({"mistake": mistake, "file": _shareable(image.name), "picture": picture})
     return cards
 
