@@ -28,6 +28,7 @@ class Camera:
     """Takes the place of `av.open`. `failure(n)` is what the n-th read raises, if anything."""
 
     duration = size = None
+    flags = 0
 
     def __init__(self, monkeypatch, tmp_path, failure):
         self.path = str(write_video(tmp_path / "a.mkv", range(0, 2000, 100)))
@@ -107,3 +108,29 @@ def test_stopping_does_not_wait_for_a_camera_to_come_back(monkeypatch, tmp_path)
             time.sleep(0.01)
     assert camera.held == 0
     assert "hogdet-live" not in [thread.name for thread in threading.enumerate()]
+
+
+def test_a_stalled_directshow_camera_is_opened_again(monkeypatch, tmp_path):
+    """FFmpeg's dshow_read_packet waits for ever, unless it is told not to block."""
+
+    def stall(read):
+        assert camera.flags & av.container.Flags.non_block.value
+        return read >= 5 and len(camera.options) == 1 and AGAIN
+
+    monkeypatch.setattr(decoder, "SILENCE_SECONDS", 0.3)
+    camera = Camera(monkeypatch, tmp_path, stall)
+    assert list(Video("video=Cam", format="dshow").frames())[-1].number == 5 + 19
+
+
+def test_a_driver_that_never_returns_is_an_error(monkeypatch, tmp_path):
+    monkeypatch.setattr(decoder, "SILENCE_SECONDS", 0.3)
+    monkeypatch.setattr(decoder, "STUCK_SECONDS", 0)
+    over = threading.Event()
+    camera = Camera(monkeypatch, tmp_path, lambda read: read == 5 and not over.wait(60))
+    with pytest.raises(VideoError, match="stopped answering"):
+        list(watch())
+    assert camera.held == 1  # It must not be freed under its reader.
+    monkeypatch.setattr(av, "open", lambda *_, **__: over.wait(60))
+    with pytest.raises(VideoError, match="does not answer"):
+        list(watch())
+    over.set()

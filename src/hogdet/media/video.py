@@ -3,6 +3,7 @@
 import os
 import threading
 import time
+from collections import OrderedDict
 from collections.abc import Generator, Iterator, Mapping
 from contextlib import closing, suppress
 from dataclasses import dataclass
@@ -15,7 +16,7 @@ from hogdet.core.files import StrPath, without_secrets
 from hogdet.media.decoder import Decoded, Decoder
 from hogdet.media.decoder import VideoError as VideoError
 from hogdet.media.decoder import is_stream as is_stream
-from hogdet.media.live import newest
+from hogdet.media.live import Feed
 
 VIDEO_SUFFIXES = frozenset(
     {".mp4", ".m4v", ".mov", ".3gp", ".mkv", ".webm", ".avi", ".wmv", ".asf", ".flv", ".ogv"}
@@ -59,10 +60,11 @@ class Video:
         reopen: float | None = None,
     ) -> None:
         self.name = without_secrets(source)
-        self._open = partial(Decoder, os.fspath(source), format, options or {})
+        self._open = partial(Decoder, os.fspath(source), format, options or {}, OrderedDict())
         self._decoder = self._open()
         self._reopen = reopen
         self._stop = threading.Event()
+        self._feed: Feed[tuple[int, Decoded]] | None = None
         self.live = self._decoder.live
         """A live source will not wait for a slow reader, so old frames are dropped."""
         self.rate = self._decoder.rate
@@ -80,7 +82,11 @@ class Video:
             raise HogdetError(f"every must be 1 or more, not {every!r}")
         numbered = enumerate(self._through_drops() if self.live else self._decoder.frames())
         wanted = (each for each in numbered if each[0] >= start and each[0] % every == 0)
-        with closing(newest(wanted, self._stop) if self.live else wanted) as decoded:
+        if self.live:
+            timed = ((each[1].time, each) for each in wanted)
+            self._feed = Feed(timed, self._stop, lambda: self._decoder.close())
+            wanted = self._feed.take(lambda: self._decoder.check_not_stuck())
+        with closing(wanted) as decoded:
             for number, (seconds, frame, display) in decoded:
                 try:
                     pixels = display.pixels(frame)
@@ -92,7 +98,7 @@ class Video:
                 yield Frame(number, round(seconds, 6), pixels)
 
     def close(self) -> None:
-        self._decoder.close()
+        (self._feed or self._decoder).close()
 
     def _through_drops(self) -> Iterator[Decoded]:
         """A live source's frames, from one opening after another. A gap lasts as long as it did."""
@@ -125,5 +131,5 @@ class Video:
         while time.monotonic() < deadline and not self._stop.wait(PAUSE_SECONDS):
             with suppress(VideoError):
                 self._decoder = self._open()
-                return True
+                return self._decoder.live  # A broadcast that is over may leave its recording.
         return False
