@@ -1,13 +1,15 @@
 """One pool of Python threads. Kernels release the GIL, so they overlap."""
 
 import itertools
+import math
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from numbers import Integral
+from pathlib import Path
 from typing import Any, TypeVar
 
 from hogdet.core.errors import HogdetError
@@ -19,17 +21,41 @@ Progress = Callable[[str, int, int], None]
 """Called with a stage's name, the steps done and their total."""
 
 MOST_THREADS = 256
+_QUOTA_FILES = (
+    ("sys/fs/cgroup", "cpu.max"),
+    ("sys/fs/cgroup/cpu", "cpu.cfs_quota_us", "cpu.cfs_period_us"),
+)
 
 
 def thread_count(threads: int | None) -> int:
     """The number asked for or, by default, the cores that this process may use."""
     if threads is None:
-        if hasattr(os, "sched_getaffinity"):
-            return len(os.sched_getaffinity(0))
-        return os.cpu_count() or 1
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        return min(cores or 1, cpu_quota())
     if not isinstance(threads, Integral) or threads < 1:
         raise HogdetError(f"threads must be a whole number from 1 up, not {threads!r}")
     return min(int(threads), MOST_THREADS)
+
+
+@cache
+def cpu_quota(root: Path = Path("/")) -> int:
+    """The cores' worth of time that Linux's control groups allow, as with `docker --cpus`.
+
+    More threads than that would all be paused for the rest of each period.
+    """
+    groups = {Path()}  # A container sees its own group at the top.
+    with suppress(OSError):
+        for line in (root / "proc/self/cgroup").read_text().splitlines():
+            _, controllers, name = line.split(":", 2)
+            if not controllers or "cpu" in controllers.split(","):
+                groups |= {Path(name.lstrip("/")), *Path(name.lstrip("/")).parents}
+    cores = MOST_THREADS
+    for group, (mount, *files) in itertools.product(groups, _QUOTA_FILES):
+        with suppress(OSError, ValueError):  # With no limit it says "max", or -1.
+            texts = ((root / mount / group / name).read_text() for name in files)
+            quota, period = map(int, " ".join(texts).split())
+            cores = min(cores, math.ceil(quota / period)) if quota > 0 else cores
+    return cores
 
 
 @cache
