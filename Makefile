@@ -27,7 +27,8 @@ test-newest:
 	$(NEWEST)/bin/python -m pip wheel --quiet --no-deps --wheel-dir $(NEWEST) .
 	$(NEWEST)/bin/python -m pip install --quiet "$$(ls $(NEWEST)/hogdet-*.whl)[video]" pytest hypothesis
 	$(NEWEST)/bin/python -m pytest -q -W error::DeprecationWarning \
-		tests/test_first_use.py tests/media/test_video.py tests/media/test_live.py
+		tests/test_first_use.py tests/media/test_video.py tests/media/test_live.py \
+		tests/media/test_tiff.py
 
 # The whole suite again, with every kernel checking every index.
 test-bounds: .venv/.dev

@@ -23,10 +23,10 @@ GREY = RGB[..., :1].copy()
 RAMP = np.tile(np.uint8(range(256)), (48, 1))
 
 
-@pytest.fixture(params=["whole", "in bands"])
+@pytest.fixture(params=["whole", "in strips"])
 def any_size(request, monkeypatch):
-    if request.param == "in bands":
-        monkeypatch.setattr(levels, "BAND_PIXELS", 100)
+    if request.param == "in strips":
+        monkeypatch.setattr(levels, "STRIP_PIXELS", 100)
 
 
 def saved(image, path, **options):
@@ -134,15 +134,6 @@ def test_every_layout_of_sixteen_bits_keeps_its_low_bytes(tmp_path, white):
         assert np.abs(read_image(path) - np.int16(expected.get(path.name, blended))).max() <= 1
 
 
-def test_sixteen_bit_planes_are_refused_and_not_misread(tmp_path):
-    planes = RGB.transpose(2, 0, 1)
-    for name, values in {"8.tif": planes, "16.tif": planes * np.uint16(257)}.items():
-        tifffile.imwrite(tmp_path / name, values, photometric="rgb", planarconfig="separate")
-    assert np.array_equal(read_image(tmp_path / "8.tif"), RGB)
-    with pytest.raises(HogdetError, match=r"16\.tif: .*separate planes"):
-        read_image(tmp_path / "16.tif")
-
-
 @pytest.mark.parametrize("defect", [np.s_[0, 0], np.s_[9:11, 9:11], np.s_[:, 7]])
 @pytest.mark.parametrize(("black", "step"), [(29000, 3), (0, 16), (0, 1)])
 @pytest.mark.parametrize("colours", [1, 3])
@@ -222,6 +213,18 @@ def test_a_jpeg_whose_data_ends_early_is_named(mode, options):
     for damaged in (data[:half] + b"\xff\xd9", data[:half] + b"\xff\xd9" + data[half:]):
         with pytest.raises(HogdetError, match="damaged or cut short"):
             read_image(damaged)
+
+
+@pytest.mark.parametrize("mode", ["RGB", "L", "CMYK"])
+@pytest.mark.parametrize("read", [read_image, read_header])
+def test_a_progressive_jpeg_that_lacks_its_last_scans_is_named(tmp_path, mode, read):
+    photo = Image.fromarray(np.tile(RGB, (10, 10, 1))).convert(mode)
+    data = saved(photo, tmp_path / "a.jpg", progressive=True, comment=b"\xff\xd9").read_bytes()
+    read(tmp_path / "a.jpg")
+    for end in np.linspace(700, data.rindex(b"\xff\xda"), 9, dtype=int):
+        (tmp_path / "a.jpg").write_bytes(data[:end] + b"\xff\xd9")
+        with pytest.raises(HogdetError, match="damaged or cut short"):
+            read(tmp_path / "a.jpg")
 
 
 @pytest.mark.parametrize("options", [{}, {"progressive": True}, {"restart_marker_rows": 1}])

@@ -4,14 +4,14 @@ import io
 import os
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from itertools import count
+from contextlib import closing, contextmanager
+from itertools import count, islice
 from pathlib import Path, PurePath
 from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import ExifTags, Image, UnidentifiedImageError
+from PIL import Image, UnidentifiedImageError
 from PIL.ImageFile import ImageFile
 from PIL.JpegImagePlugin import JpegImageFile
 
@@ -20,25 +20,29 @@ from hogdet.core.errors import HogdetError
 from hogdet.core.files import StrPath, list_files
 from hogdet.core.output_kinds import without_own_pictures
 from hogdet.media.deep_colour import is_deep_colour, read_deep_colour
-from hogdet.media.jpeg import Reduced, decode_to_the_end, is_large_jpeg, reduce_decoding
-from hogdet.media.levels import to_pixels
+from hogdet.media.jpeg import (
+    Reduced,
+    bytes_of,
+    check_scans,
+    decode_to_the_end,
+    is_large_jpeg,
+    reduce_decoding,
+)
+from hogdet.media.levels import Bands, to_pixels
+from hogdet.media.pillow import MAX_PIXELS, check_size, from_pillow, orientation_of
 from hogdet.media.pillow import Orientation as Orientation
-from hogdet.media.pillow import from_pillow, orientation_of, tiff_tag
+from hogdet.media.tiff import Tiff, is_tiff
 from hogdet.media.video import is_video
 
 ImageSource = str | os.PathLike[str] | bytes | BinaryIO | Image.Image | NDArray[Any]
-
-MAX_PIXELS = 175_000_000
-"""Larger files are refused from their header. Pillow's own refusal starts just above."""
 
 IMAGE_SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".jpe", ".jfif", ".jp2", ".png", ".bmp", ".gif", ".tif", ".tiff", ".webp"}
     | {".pbm", ".pgm", ".ppm", ".pnm", ".avif", ".heic", ".heif"}
 )
 
-_PAGED_FORMATS = "TIFF", "GIF", "PNG", "WEBP", "AVIF"
+_PAGED_FORMATS = "GIF", "PNG", "WEBP", "AVIF"
 """In other formats, further images are previews, depth maps or layers."""
-_PREVIEW_OR_MASK = 0b101  # Bits of a TIFF's NewSubfileType.
 
 # Pillow warns from half its limit. Appended, so that a program's own filters come first.
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning, append=True)
@@ -54,21 +58,22 @@ class Header(NamedTuple):
     orientation: Orientation
 
 
-def read_image(source: ImageSource, *, bgr: bool = False) -> Pixels:
+def read_image(source: ImageSource, *, bgr: bool = False, bands: Bands | None = None) -> Pixels:
     """Upright, C-contiguous uint8 pixels: (height, width, 3) RGB, or (height, width, 1).
 
     An array that already is that is not copied, and the result may be read-only. `bgr` gives
-    the channel order of an array; files and Pillow images state their own. Of several pages,
-    this reads the first, as labelling programs do.
+    the channel order of an array; files and Pillow images state their own. `bands` chooses one
+    to three channels, counted from 1. Of several pages, this reads the first, as labelling
+    programs do.
     """
     if isinstance(source, np.ndarray):
-        return to_pixels(np.asarray(source), bgr)
+        return to_pixels(np.asarray(source), bgr, bands)
     if isinstance(source, Image.Image):
         with _explained(getattr(source, "filename", "") or "the Pillow image"):
-            return from_pillow(source)
+            return to_pixels(from_pillow(source), bands=bands)
     stored = _stored(source)
     with _opened(stored) as image:
-        return _decoded(image, stored)
+        return _decoded(image, stored, bands)
 
 
 def read_reduced(
@@ -79,9 +84,9 @@ def read_reduced(
         return Reduced.whole(read_image(source, bgr=bgr))
     stored = _stored(source)
     with _opened(stored) as image:
-        if _has_pages(image, stored):
+        if _has_pages(image):
             raise HogdetError("it has several pages; search each of them with detect_many")
-        if not is_large_jpeg(image):
+        if isinstance(image, Tiff) or not is_large_jpeg(image):
             return Reduced.whole(_decoded(image, stored))
         turn = orientation_of(image)
         width, height = turn.upright_size(image.size)
@@ -91,31 +96,38 @@ def read_reduced(
 
 
 def read_pages(
-    source: ImageSource, *, bgr: bool = False
+    source: ImageSource, *, bgr: bool = False, bands: Bands | None = None
 ) -> Iterator[tuple[int | None, ImageSource]]:
     """Each page's number, from 0, and its pixels. A lone page has no number.
 
     A large JPEG is passed on as it is, so that `read_reduced` may decode less of it.
     """
     if isinstance(source, np.ndarray | Image.Image):
-        yield None, read_image(source, bgr=bgr)
+        yield None, read_image(source, bgr=bgr, bands=bands)
         return
     stored = _stored(source)
     with _opened(stored) as image:
-        if not _has_pages(image, stored):
-            yield None, stored if is_large_jpeg(image) else _decoded(image, stored)
-            return
-        with _open(stored) as twin:
-            for number, _ in enumerate(_turn_pages(image)):
-                yield number, _decoded(image, stored, twin)
+        if not _has_pages(image):
+            later = bands is None and not isinstance(image, Tiff) and is_large_jpeg(image)
+            yield None, stored if later else _decoded(image, stored, bands)
+        elif isinstance(image, Tiff):
+            yield from enumerate(picture(bands) for picture in image.pictures())
+        else:
+            for number in _turn_pages(image):
+                yield number, _decoded(image, stored, bands)
 
 
 def read_header(path: StrPath) -> Header:
-    """Size and orientation. Only a file that seems cut short is decoded, to see if it is."""
+    """Size and orientation. Only a file that may be cut short is decoded, to see if it is."""
     with _opened(path) as image:
+        if isinstance(image, Tiff):  # Labelling programs all see a TIFF upright.
+            height, width, _ = _decoded(image, path).shape
+            return Header((width, height), Orientation())
         orientation = orientation_of(image)
         if not _seems_whole(path, image):
             image.load()
+        elif isinstance(image, JpegImageFile):
+            check_scans(image, path)
         return Header(orientation.upright_size(image.size), orientation)
 
 
@@ -179,60 +191,51 @@ def _explained(name: StrPath) -> Iterator[None]:
 
 
 @contextmanager
-def _opened(stored: StrPath | bytes) -> Iterator[ImageFile]:
+def _opened(stored: StrPath | bytes) -> Iterator[ImageFile | Tiff]:
     with _explained("the image's bytes" if isinstance(stored, bytes) else stored):
         if not isinstance(stored, bytes) and is_video(stored):
             raise HogdetError(
                 "it is a video or a URL, not an image file; use detect_video or `hogdet detect`"
             )
-        with _open(stored) as image:
-            _check_size(image)
+        if is_tiff(stored):
+            with closing(Tiff(stored)) as tiff:
+                yield tiff
+            return
+        with Image.open(io.BytesIO(stored) if isinstance(stored, bytes) else stored) as image:
+            check_size(*image.size)
             if image.format == "EPS":  # Pillow would run it, through Ghostscript.
                 raise UnidentifiedImageError
             yield image
 
 
-def _open(stored: StrPath | bytes) -> ImageFile:
-    return Image.open(io.BytesIO(stored) if isinstance(stored, bytes) else stored)
-
-
-def _check_size(image: Image.Image) -> None:
-    if image.width * image.height > MAX_PIXELS:
-        raise Image.DecompressionBombError
-
-
-def _decoded(image: ImageFile, stored: StrPath | bytes, twin: ImageFile | None = None) -> Pixels:
-    """The current page. `twin` is the same file, open at that page or an earlier one."""
+def _decoded(
+    image: ImageFile | Tiff, stored: StrPath | bytes, bands: Bands | None = None
+) -> Pixels:
+    """A TIFF's first picture, or another file's current one."""
+    if isinstance(image, Tiff):
+        return next(image.pictures())(bands)
     if isinstance(image, JpegImageFile):
         decode_to_the_end(image, stored)
     elif is_deep_colour(image):
-        if twin is not None:
-            twin.seek(image.tell())
-            return read_deep_colour(image, twin, close=False)
-        with _open(stored) as twin:
-            return read_deep_colour(image, twin, close=True)
-    return from_pillow(image)
+        return read_deep_colour(image, bytes_of(stored), bands)
+    return to_pixels(from_pillow(image), bands=bands)
 
 
-def _has_pages(image: ImageFile, stored: StrPath | bytes) -> bool:
-    if image.format not in _PAGED_FORMATS or not getattr(image, "is_animated", False):
-        return False
-    if image.format != "TIFF":
-        return True
-    with _open(stored) as again:
-        return any(_turn_pages(again))
+def _has_pages(image: ImageFile | Tiff) -> bool:
+    if isinstance(image, Tiff):
+        return any(islice(image.pictures(), 1, None))
+    return image.format in _PAGED_FORMATS and getattr(image, "is_animated", False)
 
 
 def _turn_pages(image: ImageFile) -> Iterator[int]:
-    """Moves the image to each of its pages, and gives its place in the file."""
+    """Moves the image to each of its pages."""
     for index in count():
         try:
             image.seek(index)
         except EOFError:
             return
-        if not (index and (tiff_tag(image, ExifTags.Base.NewSubfileType) or 0) & _PREVIEW_OR_MASK):
-            _check_size(image)
-            yield index
+        check_size(*image.size)
+        yield index
 
 
 def _seems_whole(path: StrPath, image: Image.Image) -> bool:

@@ -3,6 +3,7 @@
 import io
 import math
 import re
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,7 +17,8 @@ from hogdet.core.files import StrPath
 LARGE = 3_000_000
 """With fewer pixels there is little to save, and a file gives just what its array gives."""
 
-_MARKER = re.compile(rb"\xff+[^\x00\xd0-\xd7\xff]")  # Neither a stuffed byte nor a restart.
+_MARKER = re.compile(rb"\xff[^\x00\xd0-\xd7\xff]")  # Neither a stuffed byte nor a restart.
+_START_OF_SCAN, _END_OF_IMAGE = 0xDA, 0xD9
 _LOOK_AHEAD = bytes(16)  # The decoder reads a little beyond what it needs.
 
 
@@ -55,6 +57,30 @@ def reduce_decoding(image: Image.Image, most: float) -> int:
     return round(width / drafted[1][2]) if drafted else 1
 
 
+def bytes_of(stored: StrPath | bytes) -> bytes:
+    return stored if isinstance(stored, bytes) else Path(stored).read_bytes()
+
+
+def check_scans(image: JpegImageFile, stored: StrPath | bytes) -> None:
+    """Raises OSError unless a progressive file's scans bring every coefficient's last bit.
+
+    Without its later scans it decodes with no complaint, and is blurred.
+    """
+    if not image.info.get("progressive"):
+        return
+    data, place = bytes_of(stored), 2
+    finished: set[tuple[int, int]] = set()
+    while (marker := _MARKER.search(data, place)) and marker[0][1] != _END_OF_IMAGE:
+        place = marker.end() + int.from_bytes(data[marker.end() : marker.end() + 2])
+        header = data[marker.end() + 3 : place]
+        if marker[0][1] == _START_OF_SCAN and len(header) > 3:
+            *channels, first, last, bits = header  # Each channel's id comes before its tables'.
+            if bits & 0xF == 0:
+                finished.update(product(channels[::2], range(first, last + 1)))
+    if len(finished) < 64 * image.layers:
+        raise OSError("its last scans are missing")
+
+
 def decode_to_the_end(image: JpegImageFile, stored: StrPath | bytes) -> None:
     """Raises OSError if the compressed data stops before the last pixel.
 
@@ -64,10 +90,11 @@ def decode_to_the_end(image: JpegImageFile, stored: StrPath | bytes) -> None:
     assert image.fp is not None
     start = image.fp.tell()  # Opening stops just after the header of the first scan.
     image.load()
+    check_scans(image, stored)
     last = np.array(image.getpixel((image.width - 1, image.height - 1)))
     if np.abs(last - 127.5).max() > 1:
         return
-    data = stored if isinstance(stored, bytes) else Path(stored).read_bytes()
+    data = bytes_of(stored)
     # The header's length counts the scan's channels. With several scans, markers are in order.
     header = b"\xff\xda\x00" + bytes([6 + 2 * image.layers])
     whole_scan = data.endswith(header, 0, start - 4 - 2 * image.layers)

@@ -1,8 +1,10 @@
 """The one rule by which the values of an array, a file or a video frame become 8-bit pixels."""
 
 import math
+from collections.abc import Sequence
 from functools import reduce
 from itertools import product
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -11,10 +13,13 @@ from numpy.typing import NDArray
 from hogdet.core.arrays import Pixels
 from hogdet.core.errors import HogdetError
 
+Bands = Sequence[int]
+"""One to three of a picture's channels, counted from 1: grey, or red, green and blue."""
+
 BACKGROUND = 255
 """The level that shows through transparent pixels."""
 
-BAND_PIXELS = 1 << 21
+STRIP_PIXELS = 1 << 21
 """Large images are converted this much at a time, so that no step holds another whole copy."""
 
 _OVERSHOOT = 1.1
@@ -26,14 +31,20 @@ _MOST_DEFECTS = 1 / 100
 _SAMPLE_SIDE = 256
 
 
-def to_pixels(values: NDArray[Any], bgr: bool = False) -> Pixels:
+def to_pixels(values: NDArray[Any], bgr: bool = False, bands: Bands | None = None) -> Pixels:
     """From (height, width) or (height, width, 1 to 4). A second or fourth channel is opacity."""
     if values.ndim == 2:
         values = values[:, :, None]
+    if bands is not None and values.ndim == 3:
+        values, bgr = values[..., band_indices(bands, values.shape[2])], False
+        if values.shape[2] == 2:  # No blue.
+            return to_pixels(values[..., [0, 1, 1]]) * np.array([1, 1, 0], np.uint8)
     if values.ndim != 3 or not 1 <= values.shape[2] <= 4 or values.dtype.kind not in "buif":
         raise HogdetError(
             f"an image array must hold numbers as (height, width) or (height, width, 1 to 4 "
             f"channels), not {values.dtype} of shape {values.shape}"
+            + "; choose among its channels with read_image(array, bands=...)"
+            * (values.ndim == 3)
         )
     height, width, channels = values.shape
     colours = 3 if channels >= 3 else 1
@@ -43,7 +54,7 @@ def to_pixels(values: NDArray[Any], bgr: bool = False) -> Pixels:
         parts = [values[..., :colours], values[..., colours:]]  # Opacity has a range of its own.
         ranges = [_value_range(part) for part in parts]
         values = np.empty((height, width, colours), np.uint8)
-        for rows in bands(width, height):
+        for rows in strips(width, height):
             levels = [_to_levels(p[rows], *span) for p, span in zip(parts, ranges, strict=True)]
             values[rows] = levels[0] if channels == colours else blend(np.dstack(levels))
     if bgr and colours == 3:  # Several times faster than copying a reversed view.
@@ -58,8 +69,25 @@ def blend(levels: NDArray[np.uint8]) -> Pixels:
     return np.asarray((blended + 127) // 255, np.uint8)
 
 
-def bands(width: int, height: int) -> list[slice]:
-    step = max(BAND_PIXELS // max(width, 1), 1)
+def band_indices(bands: Bands, count: int) -> list[int] | slice:
+    numbers = list(bands) if isinstance(bands, Sequence | np.ndarray) else [bands]
+    if not (1 <= len(numbers) <= 3 and all(isinstance(each, Integral) for each in numbers)):
+        raise HogdetError(f"bands must be one to three whole numbers, not {bands!r:.40}")
+    if not all(1 <= each <= count for each in numbers):
+        raise HogdetError(f"its bands are numbered from 1 to {count}, so {numbers} cannot be read")
+    indices = [each - 1 for each in numbers]
+    return slice(len(indices)) if indices == list(range(len(indices))) else indices
+
+
+def without_gaps(band: NDArray[Any], gaps: NDArray[np.bool_]) -> None:
+    """Fills them with the median, which has no say in the range and makes the faintest edge."""
+    known = band[~gaps]
+    sample = known[:: known.size // _SAMPLE_SIDE**2 + 1]
+    band[gaps] = np.quantile(sample, 0.5, method="lower") if known.size else 0
+
+
+def strips(width: int, height: int) -> list[slice]:
+    step = max(STRIP_PIXELS // max(width, 1), 1)
     return [slice(top, min(top + step, height)) for top in range(0, height, step)]
 
 

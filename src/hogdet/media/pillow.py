@@ -7,7 +7,10 @@ from numpy.typing import NDArray
 from PIL import ExifTags, Image
 
 from hogdet.core.arrays import Pixels
-from hogdet.media.levels import bands, blend, to_pixels
+from hogdet.media.levels import blend, strips, to_pixels
+
+MAX_PIXELS = 175_000_000
+"""Larger files are refused from their header. Pillow's own refusal starts just above."""
 
 
 class Orientation(NamedTuple):
@@ -20,8 +23,12 @@ class Orientation(NamedTuple):
     def upright_size(self, size: tuple[int, int]) -> tuple[int, int]:
         return (size[1], size[0]) if self.swap else size
 
+    def apply(self, pixels: Pixels) -> Pixels:
+        pixels = pixels.swapaxes(0, 1) if self.swap else pixels
+        return np.ascontiguousarray(pixels[:: 1 - 2 * self.mirror_y, :: 1 - 2 * self.mirror_x])
 
-_EXIF_ORIENTATIONS = {
+
+EXIF_ORIENTATIONS = {
     2: Orientation(mirror_x=True),
     3: Orientation(mirror_x=True, mirror_y=True),
     4: Orientation(mirror_y=True),
@@ -32,27 +39,29 @@ _EXIF_ORIENTATIONS = {
 }
 
 
+def check_size(width: int, height: int, channels: int = 1) -> None:
+    """More than four channels count as more pixels."""
+    if width * height * max(channels / 4, 1) > MAX_PIXELS:
+        raise Image.DecompressionBombError
+
+
 def orientation_of(image: Image.Image) -> Orientation:
     if image.format == "TIFF":
         image.load()  # Pillow turns this one format upright itself, and drops the tag.
     try:
         # The base method, because PNG's would decode the whole image to look behind it.
         tag = Image.Image.getexif(image).get(ExifTags.Base.Orientation, 1)
-        return _EXIF_ORIENTATIONS.get(tag, Orientation())
+        return EXIF_ORIENTATIONS.get(tag, Orientation())
     except Exception:  # Damaged metadata is no reason to refuse the pixels.
         return Orientation()
-
-
-def tiff_tag(image: Image.Image, tag: ExifTags.Base) -> Any:
-    """Of the current page. None if it is absent, or this is no TIFF."""
-    return getattr(image, "tag_v2", {}).get(tag)
 
 
 def from_pillow(image: Image.Image) -> Pixels:
     if image.mode == "F" or image.mode.startswith("I"):
         pixels = to_pixels(upright_values(image, image.mode))
         # Pillow inverts a white-is-zero TIFF only if it has 8 bits or fewer.
-        return ~pixels if tiff_tag(image, ExifTags.Base.PhotometricInterpretation) == 0 else pixels
+        tags = getattr(image, "tag_v2", {})
+        return ~pixels if tags.get(ExifTags.Base.PhotometricInterpretation) == 0 else pixels
     mode = "L" if image.mode in ("1", "L", "LA") else "RGB"
     transparent = image.has_transparency_data
     return to_pixels(upright_values(image, mode + "A" * transparent, flatten=transparent))
@@ -67,7 +76,7 @@ def upright_values(image: Image.Image, mode: str, *, flatten: bool = False) -> N
 
     orientation = orientation_of(image)
     width, height = image.size
-    parts = bands(width, height)
+    parts = strips(width, height)
     if len(parts) <= 1 and not any(orientation):
         return values(image)
     corner = values(image.crop((0, 0, 1, 1)))
