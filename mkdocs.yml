@@ -43,6 +43,7 @@ nav:
   - Home: README.md
   - Guides:
       - docs/guides/count-parts.md
+      - docs/guides/measure.md
       - Label a folder: docs/labelling.md
       - Count people through a door: docs/tracking.md
       - docs/guides/improve.md
