@@ -97,7 +97,9 @@ class Split:
 
     def hard_windows(self, detector: hogdet.Detector, threads: int | None) -> Images:
         """The few windows of each background that the detector likes best."""
-        eager = replace(detector.model, scanner=detector.model.scanner.with_floor(-2.0))
+        eager = replace(
+            detector.model, sliding_window=detector.model.sliding_window.with_floor(-2.0)
+        )
         detect = partial(hogdet.Detector(eager).detect, min_confidence=0, threads=threads)
         window, windows = eager.templates[0].window, []
         for image in self.backgrounds:
@@ -125,7 +127,7 @@ class Inria:
         crops = crop_set(self.test.crops, self.test.backgrounds)
         scored = detector.evaluate(crops, threads=self.threads)
         return {
-            "values": detector.model.scanner.templates[0].weights.size,
+            "values": detector.model.sliding_window.templates[0].weights.size,
             "windows": scored.window_count,
             "miss": [rounded(scored.miss_rate_at(rate)) for rate in RATES],
         }
@@ -144,7 +146,7 @@ class Inria:
         people = list(map(central_window, self.test.crops))
         others = self.test.random_windows(WINDOWS_A_POSITIVE * len(people))
         return {
-            "values": detector.model.scanner.templates[0].weights.size,
+            "values": detector.model.sliding_window.templates[0].weights.size,
             "positives": rounded(np.mean(classify(people) >= 0.5)),
             "negatives": rounded(np.mean(classify(others) < 0.5)),
         }

@@ -73,16 +73,16 @@ def prepared(dataset: hogdet.Dataset, people: dict[str, list]) -> hogdet.Dataset
 
 def trained(dataset: hogdet.Dataset, threads: int | None) -> hogdet.Detector:
     model = hogdet.train(dataset, recipe=RECIPE, complete=True, threads=threads).model
-    scanner = replace(
-        model.scanner,
+    proposer = replace(
+        model.proposer,
         size_range=(LEAST_HEIGHT, math.inf),
         least_in_small_images=LEAST_IN_SMALL_IMAGES,
     )
     summary = model.summary.replace(
-        f"from {model.scanner.size_range[0]:.0f} pixels tall",
+        f"from {model.proposer.size_range[0]:.0f} pixels tall",
         f"from {LEAST_HEIGHT:.0f} pixels tall, or {LEAST_IN_SMALL_IMAGES:.0f} in small images",
     )
-    return hogdet.Detector(replace(model, scanner=scanner, summary=summary))
+    return hogdet.Detector(replace(model, proposer=proposer, summary=summary))
 
 
 def main() -> None:

@@ -15,12 +15,11 @@ from hogdet.core.boxes import region_inside
 from hogdet.core.detections import Detections
 from hogdet.core.errors import HogdetError
 from hogdet.core.files import StrPath
-from hogdet.core.settings import check, one_of, within
+from hogdet.core.settings import check, within
 from hogdet.core.threads import Progress, kernels_on, parallel_map, reporting, thread_count
-from hogdet.detection.classify import score_crops
 from hogdet.detection.model import Model
-from hogdet.detection.pipeline import search
 from hogdet.detection.pyramid import Pyramid
+from hogdet.detection.search import Search
 from hogdet.media.images import ImageSource, is_one_array, read_image, read_reduced
 from hogdet.storage.model_file import BUNDLED, fingerprint, read_model, write_model
 
@@ -31,8 +30,6 @@ if TYPE_CHECKING:
     from hogdet.training.recipe import Recipe
 
 CROPS_A_BATCH = 24
-VERIFIER_ROWS = 48
-_ANY_CONFIDENCE, _ANY_SIZE = within(0.0, 1.0) | one_of(None), within(0.0, math.inf) | one_of(None)
 
 
 class Detector:
@@ -51,13 +48,13 @@ class Detector:
     ) -> "Detector":
         """Learn in about a second from a few boxes. The other objects need no label."""
         from hogdet.datasets import read_dataset
-        from hogdet.training.recipe import Recipe
+        from hogdet.training.recipe import NetworkRecipe
         from hogdet.training.trainer import train_from_examples
         from hogdet.training.workers import Workers
 
         workers = Workers(thread_count(threads))
         return Detector(
-            train_from_examples(read_dataset(data), Recipe(starter=starter), seed, workers)
+            train_from_examples(read_dataset(data), NetworkRecipe(starter=starter), seed, workers)
         )
 
     @property
@@ -72,7 +69,7 @@ class Detector:
     @property
     def size_range(self) -> tuple[float, float]:
         """The least and greatest box heights that `detect` looks for by default."""
-        return self.model.scanner.size_range
+        return self.model.size_range
 
     @property
     def fingerprint(self) -> str:
@@ -81,7 +78,7 @@ class Detector:
 
     def sizes_searched(self, width: int, height: int) -> tuple[float, float]:
         """The least and greatest box heights that `detect` looks for in an image of this size."""
-        return self.model.scanner.least_height(width, height), self.size_range[1]
+        return self.model.least_height(width, height), self.size_range[1]
 
     def with_threshold(self, threshold: float) -> "Detector":
         """A detector that reports from this confidence by default, also once it is saved."""
@@ -111,33 +108,26 @@ class Detector:
         region: x0, y0, x1, y1 of the part to search. Boxes still refer to the whole image.
         bgr: the array's channels are in OpenCV's order.
         """
-        check("min_confidence", min_confidence, _ANY_CONFIDENCE)
-        check("min_size", min_size, _ANY_SIZE)
-        if max_size is not None:
-            check("max_size", max_size, within(float(min_size or 0), math.inf) | one_of(None))
+        search = Search(min_size, max_size, region, min_confidence)
         # Splitting the channels can reverse them at no cost.
         reverse = bgr and isinstance(image, np.ndarray) and image.shape[2:] == (3,)
 
         def spare_detail(width: int, height: int) -> float:
             """How many times smaller the image could be, and still show the smallest object."""
             left, top, right, bottom = region_inside(region, width, height)
-            least = self.sizes_searched(right - left, bottom - top)[0]
-            if max_size is not None:
-                least = min(least, max_size / 2)
-            return (least if min_size is None else min_size) / _rows_needed(self.model)
+            usual = self.model.least_height(right - left, bottom - top)
+            return search.least_height(usual) / self.model.rows_needed
 
         reduced = read_reduced(image, spare_detail, bgr=bgr and not reverse)
         inside = region_inside(region, *reduced.size)
         pixels, corner = reduced.part(inside)
         with kernels_on(thread_count(threads)):
             pyramid = Pyramid(pixels, reverse=reverse, shrunk=reduced.step)
-            found = search(self.model, pyramid, min_size, max_size)
+            found = self.model.search(pyramid, search)
         if region is not None or reduced.step > 1:
             xyxy = np.clip(np.add(found.xyxy, corner * 2), inside[:2] * 2, inside[2:] * 2)
             found = dataclasses.replace(found, xyxy=xyxy, image_size=reduced.size)
-        return found[
-            found.confidence >= (self.threshold if min_confidence is None else min_confidence)
-        ]
+        return found
 
     def detect_many(self, sources: Any, **options: Any) -> Iterator[Any]:
         """Detect in many images, in order. See `hogdet.batch.detect_many`."""
@@ -177,7 +167,7 @@ class Detector:
             return Pyramid(pixels)
 
         def score(batch: list[ImageSource]) -> Floats:
-            return score_crops(self.model, map(pyramid_of, batch))
+            return self.model.score_crops(list(map(pyramid_of, batch)))
 
         crops, threads = list(crops), thread_count(threads)
         size = min(CROPS_A_BATCH, len(crops) // threads + 1)
@@ -196,11 +186,11 @@ class Detector:
         progress: Progress | None = None,
     ) -> "Evaluation | CropEvaluation":
         """Score the detector on labelled images, or on folders of positive and negative crops."""
+        from hogdet.batch.per_window import evaluate_on_crops
         from hogdet.datasets import read_dataset
         from hogdet.evaluation import evaluate_detections
-        from hogdet.per_window import evaluate_on_crops
 
-        check("min_confidence", min_confidence, _ANY_CONFIDENCE)
+        Search(min_size, max_size, min_confidence=min_confidence)  # Checks them before any work.
         truth = read_dataset(data, split="test")
         if truth.crops and min_confidence is not None:
             raise HogdetError("crops are judged at probability 0.5; leave out min_confidence")
@@ -295,9 +285,3 @@ def load(model: StrPath) -> Detector:
         if not is_opencv_file(path):
             raise
     return Detector(read_opencv_model(path))
-
-
-def _rows_needed(model: Model) -> float:
-    """How many pixels tall an object must be, for no template or verifier to enlarge it."""
-    windows = [template.window for template in model.templates]
-    return max(VERIFIER_ROWS, *(each.object_size[1] / min(each.stretch, 1) for each in windows))

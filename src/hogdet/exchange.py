@@ -15,10 +15,9 @@ from hogdet.core.errors import HogdetError
 from hogdet.core.files import StrPath
 from hogdet.core.threads import parallel_map, thread_count
 from hogdet.datasets import Dataset, read_dataset
-from hogdet.detection.classify import cut_crop
-from hogdet.detection.linear import linear_model
-from hogdet.detection.model import Model, Scanner, Template
 from hogdet.detection.pyramid import Pyramid
+from hogdet.detection.templates.model import TemplateModel
+from hogdet.detection.templates.sliding_window import SlidingWindow, Template
 from hogdet.detection.window import Window, describe_windows
 from hogdet.detector import Detector
 from hogdet.media.images import ImageSource, read_image
@@ -26,7 +25,7 @@ from hogdet.storage.svmlight import read_svmlight_model
 from hogdet.training.data.images import Images
 from hogdet.training.data.sampling import background_views
 from hogdet.training.data.views import Views, each_batch
-from hogdet.training.recipe import Recipe, read_recipe
+from hogdet.training.recipe import Recipe, TemplateRecipe, read_recipe
 from hogdet.training.workers import Workers
 
 NEGATIVES_AN_IMAGE = 10  # As Dalal and Triggs took.
@@ -52,8 +51,8 @@ def crop_features(
     features = np.empty((len(sources), model.templates[0].weights.size), np.float32)
 
     def describe(row: int) -> None:
-        _, window = cut_crop(model, Pyramid(read_image(sources[row])))
-        features[row] = describe_windows(model.scanner.descriptor, window[:1])
+        _, window = model.cut_crop(Pyramid(read_image(sources[row])))
+        features[row] = describe_windows(model.sliding_window.descriptor, window[:1])
 
     parallel_map(describe, range(len(sources)), threads)
     return features
@@ -73,7 +72,7 @@ def labelled_features(
         return Samples(crop_features(sources, like, threads=threads), labels, names)
 
     model, images = _model_like(like, sources), Images(dataset)
-    template, descriptor = model.templates[0], model.scanner.descriptor
+    template, descriptor = model.templates[0], model.sliding_window.descriptor
     count, random = NEGATIVES_AN_IMAGE * len(dataset), np.random.default_rng(seed)
     backgrounds = background_views(images, template.window, template.size_range[0], count, random)
     views = Views.join(Views.upright(*images.objects), backgrounds).framed(template.window)
@@ -90,19 +89,20 @@ def labelled_features(
 def load_svmlight(path: StrPath, like: Like) -> Detector:
     """A detector from a linear SVMlight model that was trained on this module's features."""
     model = _model_like(like, None)
-    assert isinstance(model.scanner, Scanner)
     (blank,) = model.templates
     weights, bias = read_svmlight_model(path, blank.weights.size)
     template = Template(blank.window, weights.reshape(blank.weights.shape), bias, blank.size_range)
-    scanner = dataclasses.replace(model.scanner, templates=(template,))
+    sliding_window = dataclasses.replace(model.sliding_window, templates=(template,))
     crops = {name: getattr(model, name) for name in ("crop_margin", "crop_zooms", "window_crops")}
-    return Detector(linear_model(scanner, model.class_names[0], **crops))
+    return Detector(
+        TemplateModel.uncalibrated(sliding_window, class_names=model.class_names, **crops)
+    )
 
 
-def _model_like(like: Like, images: Iterable[ImageSource] | None) -> Model:
+def _model_like(like: Like, images: Iterable[ImageSource] | None) -> TemplateModel:
     """A model with one template, whose weights only matter for their shape."""
     if isinstance(like, Detector):
-        if not isinstance(like.model.scanner, Scanner):
+        if not isinstance(like.model, TemplateModel):
             raise HogdetError("this model has no linear template; train one with --recipe fast")
         if len(like.model.templates) > 1 or len(like.class_names) > 1:
             raise HogdetError(
@@ -110,7 +110,7 @@ def _model_like(like: Like, images: Iterable[ImageSource] | None) -> Model:
             )
         return like.model
     recipe = read_recipe(like)
-    if recipe.window is None or recipe.descriptor is None:
+    if not isinstance(recipe, TemplateRecipe) or recipe.window is None or recipe.descriptor is None:
         raise HogdetError(
             "this recipe leaves its window or descriptor to the data; give one that sets both, "
             "such as dalal-triggs, or a trained model"
@@ -131,5 +131,7 @@ def _model_like(like: Like, images: Iterable[ImageSource] | None) -> Model:
     weights = np.zeros((rows, columns, descriptor.depth), np.float32)
     template = Template(window, weights, 0.0, (inner[1], LARGEST_GROWTH * inner[1]))
     steps = recipe.steps_per_stride(descriptor)
-    scanner = Scanner(descriptor, (template,), recipe.scales_per_octave or 6.0, steps)
-    return linear_model(scanner, crop_margin=recipe.crop_margin, window_crops=margin > 0)
+    sliding_window = SlidingWindow(descriptor, (template,), recipe.scales_per_octave or 6.0, steps)
+    return TemplateModel.uncalibrated(
+        sliding_window, crop_margin=recipe.crop_margin, window_crops=margin > 0
+    )

@@ -19,8 +19,8 @@ from scenes import clutter, finished, scene_with
 import hogdet
 from hogdet import HogdetError
 from hogdet.core.boxes import iou
-from hogdet.detection.pipeline import shortlist
 from hogdet.detection.pyramid import Pyramid
+from hogdet.detection.search import Search
 
 BOXES = np.array([[20, 30, 60, 80], [150, 40, 262, 180], [60, 150, 92, 190]], float)
 SCENE = scene_with(BOXES)
@@ -98,9 +98,9 @@ def test_objects_far_larger_than_the_examples_are_found(kites):
 
 
 def test_a_first_stage_that_passes_everything_costs_a_bounded_number_of_looks(kites):
-    hits = dataclasses.replace(kites.model.scanner, floor=-99).scan(Pyramid(SCENE))
+    hits = dataclasses.replace(kites.model.proposer, floor=-99).scan(Pyramid(SCENE), Search())
     assert len(hits.scores) > 1000
-    assert 30 <= len(shortlist(hits, 30).scores) < 60
+    assert 30 <= len(kites.model.verifier.shortlist.best(hits, 30).scores) < 60
 
 
 def test_tiles_and_threads_change_no_template_s_hits(kite_templates, monkeypatch):
@@ -110,9 +110,9 @@ def test_tiles_and_threads_change_no_template_s_hits(kite_templates, monkeypatch
     )
     expected = kites.detect(scene, min_confidence=0, threads=1)
     assert_same(kites.detect(scene, min_confidence=0, threads=16), expected)
-    monkeypatch.setattr("hogdet.detection.tiles.LARGEST_TILE", 100)
-    monkeypatch.setattr("hogdet.detection.scan.HITS_A_THREAD", 500)
-    # A copy, since the plan of tiles is kept for each scanner.
+    monkeypatch.setattr("hogdet.detection.templates.tiles.LARGEST_TILE", 100)
+    monkeypatch.setattr("hogdet.detection.templates.scan.HITS_A_THREAD", 500)
+    # A copy, since the plan of tiles is kept for each sliding_window.
     assert_same(copy.deepcopy(kites).detect(scene, min_confidence=0, threads=1), expected)
 
 
@@ -122,7 +122,7 @@ def test_one_kernel_for_a_tile_gives_what_separate_ones_do(kite_templates, monke
         kite_templates.detect(image, min_confidence=0),
         copy.deepcopy(kite_templates),
     )
-    monkeypatch.setattr(separate.model.scanner.descriptor, "writer", lambda _: None)
+    monkeypatch.setattr(separate.model.sliding_window.descriptor, "writer", lambda _: None)
     assert_same(separate.detect(image, min_confidence=0), expected)
 
 
@@ -159,10 +159,9 @@ def test_classify_tells_objects_from_background(kites):
         kites.classify(background)
 
 
-@pytest.mark.parametrize("with_verifier", [True, False])
-def test_a_crop_scores_the_same_alone_as_among_others(kites, with_verifier):
-    verifier = kites.model.verifier if with_verifier else None
-    detector = hogdet.Detector(dataclasses.replace(kites.model, verifier=verifier))
+@pytest.mark.parametrize("name", ["kites", "kite_templates"])
+def test_a_crop_scores_the_same_alone_as_among_others(request, name):
+    detector = request.getfixturevalue(name)
     crops = [SCENE[30 : 80 + i, 20:60, slice(None if i % 3 else 1)] for i in range(40)]
     alone = [detector.classify([crop])[0] for crop in crops]
     assert detector.classify(iter(crops), threads=2).tolist() == alone

@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hogdet.core import boxes as geometry
-from hogdet.detection.offsets import moved, offsets_to, refined
-from hogdet.detection.verifier import LOGITS_A_MARGIN, class_scores
+from hogdet.detection.offsets import moved, offsets_to
+from hogdet.detection.second_stage import class_scores
 from hogdet.detection.window import Window
 from hogdet.kernels.linear.products import products
 from hogdet.kernels.nms import greedy_nms
@@ -48,7 +48,7 @@ def test_offsets_move_boxes_to_their_targets_within_a_limit():
     offsets = offsets_to(boxes, targets)
     np.testing.assert_allclose(moved(boxes, offsets), targets, atol=1e-9)
     np.testing.assert_allclose(
-        offsets_to(boxes, refined(boxes, offsets)), offsets.clip(-0.7, 0.7), atol=1e-9
+        offsets_to(boxes, moved(boxes, offsets, 0.7)), offsets.clip(-0.7, 0.7), atol=1e-9
     )
 
 
@@ -65,9 +65,7 @@ def test_a_box_is_framed_about_its_centre(framing, height):
 def test_class_scores_are_log_odds(classes):
     logits = np.random.default_rng(0).normal(0, 3, (20, classes))
     shares = np.exp(logits) / (1 + np.exp(logits).sum(axis=1, keepdims=True))
-    np.testing.assert_allclose(
-        class_scores(logits) * LOGITS_A_MARGIN, np.log(shares / (1 - shares))
-    )
+    np.testing.assert_allclose(class_scores(logits), np.log(shares / (1 - shares)))
 
 
 @given(st.integers(0, 9), st.integers(1, 70), st.integers(1, 50))

@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from hogdet.detection.meanshift import mean_shift
+from hogdet.detection.templates.meanshift import mean_shift
 from hogdet.kernels.meanshift import find_modes
 from reference import nms
 

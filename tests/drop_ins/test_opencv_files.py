@@ -67,8 +67,8 @@ def test_a_damaged_file_changes_nothing(tmp_path, suffix, damage, message):
 def test_a_model_survives_import_and_export(tmp_path):
     original, source, target = with_detector(cv2), tmp_path / "in.yml", tmp_path / "out.xml"
     original.save(str(source))
-    template = hogdet.load(source).model.scanner.templates[0]
-    features = hogdet.load(source).model.scanner.descriptor.map(PHOTO[:32, :48, ::-1])
+    template = hogdet.load(source).model.sliding_window.templates[0]
+    features = hogdet.load(source).model.sliding_window.descriptor.map(PHOTO[:32, :48, ::-1])
     expected = original.detect(PHOTO[:32, :48].copy(), -99)[1][0]
     assert (features * template.weights).sum() + template.bias == pytest.approx(expected, abs=1e-4)
 
@@ -82,11 +82,13 @@ def test_a_model_survives_import_and_export(tmp_path):
 def test_an_export_keeps_its_framing_and_threshold(tmp_path, suffix):
     with_detector(ours).save(tmp_path / "in.xml")
     model = hogdet.load(tmp_path / "in.xml").model
-    (template,) = model.scanner.templates
+    (template,) = model.sliding_window.templates
     window = dataclasses.replace(template.window, object_size=(30.0, 20.0), framing="context")
     templates = (dataclasses.replace(template, window=window, size_range=(30.0, 90.0)),)
-    scanner = dataclasses.replace(model.scanner, templates=templates)
-    model = dataclasses.replace(model, class_names=("größe: [1]",), scanner=scanner, threshold=0.3)
+    sliding_window = dataclasses.replace(model.sliding_window, templates=templates)
+    model = dataclasses.replace(
+        model, class_names=("größe: [1]",), sliding_window=sliding_window, threshold=0.3
+    )
     for _ in range(2):
         export_opencv(model, path := tmp_path / f"out{suffix}")
     before, after = (each.detect(PHOTO) for each in (hogdet.Detector(model), hogdet.load(path)))
@@ -102,7 +104,7 @@ def test_an_export_that_was_edited_is_read_as_edited(tmp_path):
     tree = json.loads(path.read_text())
     tree["out"]["SVMDetector"][-1] = 5
     path.write_text(json.dumps(tree))
-    assert hogdet.load(path).model.scanner.templates[0].bias == 5
+    assert hogdet.load(path).model.sliding_window.templates[0].bias == 5
 
 
 def test_no_other_file_is_replaced_and_no_other_format_is_promised(tmp_path):
@@ -128,9 +130,11 @@ def test_export_says_why_it_cannot(tmp_path):
     with_detector(ours).save(path := tmp_path / "in.xml")
     model = hogdet.load(path).model
     for descriptor, reason in ((hogdet.FHOG(), "features are FHOG"), (hogdet.HOG(), "'paper'")):
-        scanner = dataclasses.replace(model.scanner, descriptor=descriptor)
+        sliding_window = dataclasses.replace(model.sliding_window, descriptor=descriptor)
         with pytest.raises(hogdet.HogdetError, match=reason):
-            export_opencv(dataclasses.replace(model, scanner=scanner), tmp_path / "out.xml")
+            export_opencv(
+                dataclasses.replace(model, sliding_window=sliding_window), tmp_path / "out.xml"
+            )
     assert not (tmp_path / "out.xml").exists()
 
 

@@ -31,7 +31,14 @@ def test_a_loaded_model_is_the_saved_one(kites, saved):
 
 
 @pytest.mark.parametrize(
-    "name", ["version1-default", "version1-dalal-triggs", "version1-kernel", "version2-default"]
+    "name",
+    [
+        "version1-default",
+        "version1-dalal-triggs",
+        "version1-kernel",
+        "version2-default",
+        "version2-hybrid",
+    ],
 )
 def test_a_released_file_still_gives_its_detections(name):
     """If this fails, the change breaks users' models: keep the old behaviour, or migrate."""
@@ -63,17 +70,18 @@ def test_a_newer_file_asks_for_an_upgrade(kites, tmp_path, monkeypatch):
 @pytest.mark.parametrize("field", ["weights", "refiner"])
 def test_wrong_shapes_never_reach_a_kernel(kite_templates, tmp_path, field):
     kites = kite_templates
-    scanner = kites.model.scanner
+    sliding_window = kites.model.sliding_window
     template = dataclasses.replace(
-        scanner.templates[0], **{field: getattr(scanner.templates[0], field)[..., :-1]}
+        sliding_window.templates[0],
+        **{field: getattr(sliding_window.templates[0], field)[..., :-1]},
     )
-    scanner = dataclasses.replace(scanner, templates=(template,))
-    Detector(dataclasses.replace(kites.model, scanner=scanner)).save(tmp_path / "odd")
+    sliding_window = dataclasses.replace(sliding_window, templates=(template,))
+    Detector(dataclasses.replace(kites.model, sliding_window=sliding_window)).save(tmp_path / "odd")
     with pytest.raises(HogdetError, match=f"do not fit together .{field}"):
         hogdet.load(tmp_path / "odd")
 
 
-@pytest.mark.parametrize("stage", ["scanner", "verifier"])
+@pytest.mark.parametrize("stage", ["proposer", "verifier"])
 @pytest.mark.parametrize("change", [{"stride": 3}, {"padding": 0}, {"biases": np.zeros(3, "f4")}])
 def test_wrong_layers_never_reach_a_kernel(kites, tmp_path, stage, change):
     first, second, *rest = getattr(kites.model, stage).layers

@@ -1,5 +1,6 @@
-"""The published recipes, on the one trainer and scanner."""
+"""The published recipes, on the one trainer and sliding_window."""
 
+import pickle
 from dataclasses import replace
 
 import numpy as np
@@ -42,7 +43,7 @@ def test_a_recipe_learns_from_crops_and_survives_saving(name, length, tmp_path):
     hogdet.train(crops, recipe=small(name)).save(tmp_path / "model")
     detector = hogdet.load(tmp_path / "model")
 
-    assert detector.model.scanner.templates[0].weights.size == length
+    assert detector.model.sliding_window.templates[0].weights.size == length
     assert np.mean(detector.classify(windows(range(50, 60), [KITE])) > 0.5) >= 0.9
     assert np.mean(detector.classify(windows(range(60, 70), [])) < 0.5) >= 0.9
     assert detector.evaluate(crops).miss_rate_at(1e-2) <= 0.1
@@ -63,7 +64,7 @@ def test_the_kernel_svm_detects_also_where_nothing_is_proposed():
     detector = hogdet.train(labelled_set(4, heights=(70, 84)), recipe=recipe)
     box = np.array([[100.0, 60, 164, 140]])
     assert iou(detector.detect(scene_with(box), min_confidence=0).xyxy[:1], box) > 0.5
-    model = replace(detector.model, scanner=detector.model.scanner.with_floor(50.0))
+    model = replace(detector.model, sliding_window=detector.model.sliding_window.with_floor(50.0))
     assert len(hogdet.Detector(model).detect(scene_with(box), min_confidence=0)) == 0
 
 
@@ -109,6 +110,31 @@ def test_a_misspelling_is_answered_with_the_right_word(tmp_path, text, message):
         read_recipe(tmp_path / "my.toml")
 
 
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"jitter": False}, "jitter = False is for templates"),
+        ({"scales_per_octave": 4}, 'set proposer = "templates"'),
+        ({"proposer": "network", "window": (64, 64)}, "window = .* is for templates"),
+        ({"verify": False, "effort": 2}, "effort = 2 is for the networks"),
+        ({"proposer": "templates", "verify": True}, "verify = True is for the networks"),
+        ({"learner": "svm", "gamma": 0.1}, "gamma needs learner = 'kernel'"),
+        ({"learner": "logistic", "cost": 1}, "cost needs learner = 'svm'"),
+    ],
+)
+def test_a_setting_that_does_not_apply_is_an_error(settings, message):
+    with pytest.raises(hogdet.HogdetError, match=message):
+        hogdet.Recipe(**settings)
+
+
+def test_a_recipe_keeps_its_method_when_it_is_copied():
+    fast = hogdet.Recipe(verify=False)
+    assert fast == read_recipe("fast") == pickle.loads(pickle.dumps(fast)) != hogdet.Recipe()
+    assert isinstance(replace(fast, jitter=False), hogdet.Recipe)
+    with pytest.raises(hogdet.HogdetError, match="effort"):
+        replace(fast, effort=2)
+
+
 def test_the_letterbox_recipe_finds_both_meters_in_one_scene(shared_data):
     detector = hogdet.train(shared_data / "meters/train", recipe="letterbox-svm")
     found = detector.detect(shared_data / "meters/scenes/scene_10.jpg").xyxy
@@ -118,11 +144,11 @@ def test_the_letterbox_recipe_finds_both_meters_in_one_scene(shared_data):
 
 
 def test_a_crop_that_no_template_proposes_is_missed_whatever_the_verifier_says():
-    kites = hogdet.train(labelled_set(3), recipe=hogdet.Recipe(proposer="templates"))
+    kites = hogdet.train(labelled_set(3), recipe=hogdet.Recipe(learner="kernel"))
     images = [scene_with([[0, 0, 48, 60]], size=(48, 60)), clutter(np.random.default_rng(0))]
     crops = replace(hogdet.Dataset.from_arrays(images, [[(0, 0, 48, 60)], []]), crops=True)
-    scanner = kites.model.scanner
+    sliding_window = kites.model.sliding_window
     for floor, missed in ((-5.0, 0), (50.0, 1)):
-        templates = tuple(replace(each, floor=floor) for each in scanner.templates)
-        model = replace(kites.model, scanner=replace(scanner, templates=templates))
+        templates = tuple(replace(each, floor=floor) for each in sliding_window.templates)
+        model = replace(kites.model, sliding_window=replace(sliding_window, templates=templates))
         assert hogdet.Detector(model).evaluate(crops).miss_rate_at(1e-2) == missed

@@ -1,5 +1,3 @@
-import dataclasses
-
 import numpy as np
 import pytest
 from PIL import Image
@@ -7,6 +5,7 @@ from scenes import clutter, finished, labelled_set, scene_with
 
 import hogdet
 from hogdet import Dataset, HogdetError, Recipe
+from hogdet.training import Cache
 from hogdet.training.data.folds import make_folds
 from hogdet.training.data.images import Images
 
@@ -93,7 +92,7 @@ def test_mirroring_can_be_refused(no):
 
 
 def test_an_array_for_a_setting_is_named():
-    with pytest.raises(HogdetError, match="window of Recipe"):
+    with pytest.raises(HogdetError, match="window of TemplateRecipe"):
         Recipe(window=np.array([48, 64]))
 
 
@@ -101,7 +100,7 @@ def test_an_array_for_a_setting_is_named():
 def test_one_class_of_many_shapes(proposer):
     shapes = {"aspects": (0.4, 1.0, 2.2), "heights": (44, 54)}
     detector = hogdet.train(labelled_set(8, **shapes), recipe=Recipe(proposer=proposer))
-    assert len(detector.model.templates) == (3 if proposer == "templates" else 1)
+    assert ("3 templates" in detector.summary()) == (proposer == "templates")
     assert detector.evaluate(labelled_set(5, seed=1, **shapes)).f1 > 0.9
 
 
@@ -140,7 +139,7 @@ def test_false_alarms_can_be_fed_back():
     before, after = (
         hogdet.train(labelled_set(6), negatives=extra) for extra in (None, diamonds(7))
     )
-    assert worst(after) < worst(before) - 0.3
+    assert worst(after) < worst(before) - 1.2
 
 
 def test_crop_folders(tmp_path):
@@ -158,9 +157,12 @@ def test_crop_folders(tmp_path):
     assert (detector.classify(sorted(tmp_path.glob("neg/*"))) < 0.5).all()
 
 
-def test_a_small_memory_budget_still_learns():
-    recipe = dataclasses.replace(Recipe(), memory_mb=16, mining_rounds=3)
-    assert hogdet.train(labelled_set(8), recipe=recipe).evaluate(labelled_set(4, seed=1)).f1 > 0.9
+@pytest.mark.parametrize("settings", [{"effort": 0.1}, {"proposer": "templates", "folds": 2}])
+def test_a_small_memory_budget_still_learns(settings):
+    dataset, cache = labelled_set(60), Cache()
+    detector = hogdet.train(dataset, recipe=Recipe(memory_mb=16, **settings), cache=cache)
+    assert not cache.holds_all
+    assert detector.evaluate(labelled_set(4, seed=1)).f1 > 0.9
 
 
 def test_progress_counts_up_to_each_total():

@@ -107,13 +107,12 @@ def _descriptors(
     recipe: str | None, model: str | None, images: list[Path], default: str
 ) -> "list[Descriptor]":
     """A model's descriptors, the scanned one first; or a recipe's, fitted to the images."""
-    from hogdet import FHOG, Recipe
+    from hogdet import FHOG, Detector
 
     chosen = recipe_or_model(recipe, model, default)
-    if isinstance(chosen, Recipe):
-        return [(chosen.descriptor or FHOG()).fit(images)]
-    verifier = chosen.model.verifier
-    return [chosen.model.scanner.descriptor, *(verifier.descriptors if verifier else ())]
+    if isinstance(chosen, Detector):
+        return list(chosen.model.descriptors)
+    return [(getattr(chosen, "descriptor", None) or FHOG()).fit(images)]
 
 
 def _sparse_coder(recipe: str | None, model: str | None, images: list[Path]) -> "HSC":

@@ -7,8 +7,6 @@ import numpy as np
 
 from hogdet.core.arrays import Boxes, Flags, Floats, Ints
 
-LOGITS_A_MARGIN = 4  # Scores are on the scale of an SVM's, where 1 is sure.
-
 
 class Candidates(NamedTuple):
     boxes: Boxes

@@ -1,94 +1,19 @@
-"""All that a trained detector knows. Plain data: `search` runs it and `storage` saves it."""
+"""What the two kinds of model have in common, which is all that their users need to know."""
 
-import math
-from dataclasses import dataclass, replace
-from functools import cached_property
-from itertools import accumulate
-from typing import NamedTuple
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from hogdet.core.arrays import Floats
-from hogdet.detection.nms import Fusion
-from hogdet.detection.proposal_network import ProposalNetwork
-from hogdet.detection.verifier import Verifier
-from hogdet.detection.window import Window
+from hogdet.core.arrays import Boxes, Floats
+from hogdet.core.detections import Detections
+from hogdet.detection.candidates import Candidates
+from hogdet.detection.nms import Suppression
+from hogdet.detection.pyramid import Pyramid
+from hogdet.detection.search import Search
 from hogdet.features.descriptor import Descriptor
 from hogdet.learn.calibration import Calibration
-
-
-@dataclass(frozen=True, eq=False)
-class Template:
-    """A linear classifier of windows."""
-
-    window: Window
-    weights: Floats
-    """float32 (rows, columns, depth), in the order of `Descriptor.map`."""
-    bias: float
-    size_range: tuple[float, float]
-    """The least and greatest object heights to look for, in pixels."""
-    floor: float = -1.0
-    """Windows that score less are dropped at once."""
-    class_id: int = 0
-    """What it finds, unless a verifier decides that."""
-    refiner: Floats | None = None
-    """float32 (4, features + 1): from a window's features and a 1 to its box's `offsets`."""
-
-
-class Packed(NamedTuple):
-    """Each template's weights and refiner, transposed and end to end, for a kernel."""
-
-    values: Floats
-    starts: list[int]
-
-
-@dataclass(frozen=True, eq=False)
-class Scanner:
-    """Templates that slide over one pyramid of features."""
-
-    descriptor: Descriptor
-    templates: tuple[Template, ...]
-    scales_per_octave: float = 6.0
-    steps_per_stride: int = 1
-    """Above 1, shifted copies of each level put windows between the grid's points."""
-    overhang: float = 0.12
-    """The share of an object's height and width that may lie outside the image."""
-
-    @property
-    def size_range(self) -> tuple[float, float]:
-        least, greatest = zip(*(template.size_range for template in self.templates), strict=True)
-        return min(least), max(greatest)
-
-    @property
-    def floor(self) -> float:
-        return min(template.floor for template in self.templates)
-
-    def least_height(self, width: int, height: int) -> float:
-        return self.size_range[0]
-
-    @cached_property
-    def packed(self) -> Packed:
-        parts = [
-            np.append(each.weights.T, () if each.refiner is None else each.refiner.T)
-            for each in self.templates
-        ]
-        return Packed(np.concatenate(parts, dtype=np.float32), [0, *accumulate(map(len, parts))])
-
-    def with_floor(self, floor: float) -> "Scanner":
-        return replace(self, templates=tuple(replace(each, floor=floor) for each in self.templates))
-
-    def as_in_benchmark(self) -> "Scanner":
-        """Reports whole windows inside the image, at its own scale and every coarser one."""
-        half_level = 2 ** (0.5 / self.scales_per_octave)
-        templates = tuple(
-            replace(
-                each,
-                window=replace(each.window, object_size=each.window.size),
-                size_range=(each.window.size[1] / half_level, math.inf),
-            )
-            for each in self.templates
-        )
-        return replace(self, templates=templates, overhang=1e-6)
 
 
 @dataclass(frozen=True)
@@ -99,43 +24,84 @@ class Scores:
     f1: float
 
 
-@dataclass(frozen=True, eq=False)
-class Model:
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Model(ABC):
+    """A `NetworkModel` or a `TemplateModel`. Its fields are its file."""
+
     class_names: tuple[str, ...]
-    scanner: Scanner | ProposalNetwork
-    """The first stage."""
-    fusion: Fusion
+    suppression: Suppression
     calibration: Calibration
     """From a detection's score to the probability that it is right."""
     crop_calibration: Calibration
     """From a crop's score to the probability that it shows the object."""
     threshold: float = 0.5
     """The least confidence that is reported by default."""
-    verifier: Verifier | None = None
     crop_margin: tuple[float, float] | None = None
     """The share of a crop's width and height, on each side, that is not the object."""
     crop_zooms: tuple[float, ...] = (1.0,)
     """A crop scores as the best of its middles of these sizes, since it may be loosely framed."""
-    window_crops: bool = False
-    """A crop of the window's size is the window, margin and all, and not just the object."""
     average_gradient: Floats | None = None
-    """The mean gradient magnitude of the first template's examples, for pictures."""
-    linearised: Template | None = None
-    """For pictures too: the mean gradient of a convolutional verifier's score, on its objects."""
+    """The mean gradient magnitude of the examples, for pictures."""
     held_out: Scores | None = None
     summary: str = ""
     """What training did and how well the model scored."""
 
     @property
-    def template_descriptor(self) -> Descriptor:
-        """What `templates` are weights of."""
-        if isinstance(self.scanner, Scanner) or self.verifier is None:
-            return self.scanner.descriptor
-        return self.verifier.descriptors[0]
+    @abstractmethod
+    def descriptors(self) -> tuple[Descriptor, ...]:
+        """The features that it uses, the first stage's first."""
 
     @property
-    def templates(self) -> tuple[Template, ...]:
-        """Its own or, if it is all networks, the one that is nearest to its verifier."""
-        if isinstance(self.scanner, Scanner):
-            return self.scanner.templates
-        return () if self.linearised is None else (self.linearised,)
+    @abstractmethod
+    def size_range(self) -> tuple[float, float]:
+        """The least and greatest object heights that it looks for, in pixels."""
+
+    def least_height(self, width: int, height: int) -> float:
+        """The same for an image of this size."""
+        return self.size_range[0]
+
+    @property
+    @abstractmethod
+    def rows_needed(self) -> float:
+        """How many pixels tall an object must be for no stage to enlarge it."""
+
+    @abstractmethod
+    def propose(self, pyramid: Pyramid, search: Search) -> Candidates:
+        """The first stage's boxes, before suppression."""
+
+    @abstractmethod
+    def verify(self, pyramid: Pyramid, hits: Candidates, search: Search) -> Candidates:
+        """The best of those boxes as the verifier sees them, or all of them if there is none."""
+
+    def search(self, pyramid: Pyramid, search: Search) -> Detections:
+        """The objects in an image, best first. Cutting out a `region` is left to the caller."""
+        size = pyramid.width, pyramid.height
+        found = search.of_its_sizes(self.verify(pyramid, self.propose(pyramid, search), search))
+        return self.calibrated(self.suppression.apply(found, size), size, search.min_confidence)
+
+    @abstractmethod
+    def embed(self, pyramid: Pyramid, boxes: Boxes) -> Floats | None:
+        """What each box looks like to the verifier, as a vector, if there is a verifier."""
+
+    @abstractmethod
+    def score_crops(self, crops: Sequence[Pyramid]) -> Floats:
+        """The score of each whole crop, with no search."""
+
+    def would_propose(self, crop: Pyramid) -> bool:
+        """Whether a scan would pass this crop's object on to the verifier."""
+        return True
+
+    @abstractmethod
+    def score_windows(self, pyramid: Pyramid, floor: float) -> tuple[Floats, int]:
+        """The scores, with no suppression, of at least the windows that reach `floor`, and how
+        many windows were tried. Those that the first stage rejects have none."""
+
+    def calibrated(
+        self, found: Candidates, size: tuple[int, int], least: float | None
+    ) -> Detections:
+        """The boxes of an image that reach that confidence, or else the threshold."""
+        confidence = self.calibration.probability(found.scores, found.class_id)
+        order = np.argsort(-confidence, kind="stable")
+        order = order[confidence[order] >= (self.threshold if least is None else least)]
+        boxes, scores, class_id, _ = found.select(order)
+        return Detections(boxes, confidence[order], scores, class_id, self.class_names, size)

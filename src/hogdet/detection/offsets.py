@@ -18,7 +18,3 @@ def offsets_to(boxes: Boxes, targets: Boxes) -> Floats:
 def moved(boxes: Boxes, offsets: Floats, limit: float = np.inf) -> Boxes:
     """The inverse of `offsets_to`, with each offset held within the limit."""
     return move_boxes(boxes, offsets, limit)
-
-
-def refined(boxes: Boxes, offsets: Floats) -> Boxes:
-    return moved(boxes, offsets, LARGEST_REFINEMENT)

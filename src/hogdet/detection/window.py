@@ -66,7 +66,7 @@ class Window:
 
 
 def describe_windows(descriptor: Descriptor, crops: Planes) -> Floats:
-    """One row for each crop, as the scanner would see it.
+    """One row for each crop, as a scan would see it.
 
     The crops have a border of one stride, so that the window's edge has real neighbours.
     """

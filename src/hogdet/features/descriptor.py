@@ -1,4 +1,4 @@
-"""What every descriptor offers, to users and to the scanner."""
+"""What every descriptor offers, to users and to the sliding_window."""
 
 import dataclasses
 from abc import ABC, abstractmethod

@@ -34,7 +34,7 @@ class Backprop:
             self._places.append(_offsets(above, (len(inputs), *sides, 1)) + corner)
             self._gated.append(np.zeros((len(inputs), *sides, channels), np.float32))
             self._outputs.append(below := above)
-        self._slopes = [np.zeros_like(each) for each in self._outputs[:-1]]
+        self._upstream = [np.zeros_like(each) for each in self._outputs[:-1]]
         self._inputs = inputs
 
     def forward(self, inputs: Floats) -> Floats:
@@ -44,41 +44,41 @@ class Backprop:
             weights = layer.weights.reshape(-1, len(layer.biases))
             target = above, self._places[index], np.arange(len(layer.biases))
             multiply((below, *self._patches[index]), weights, target)
-            if index < len(self._slopes):
+            if index < len(self._upstream):
                 rectify(above, self._borders[index], layer.biases)
             below = above
         return below + self.layers[-1].biases
 
-    def backward(self, slopes: Floats) -> list[tuple[Floats, Floats]]:
+    def backward(self, upstream: Floats) -> list[tuple[Floats, Floats]]:
         """From the loss's gradient at the outputs to that of each layer's weights and biases."""
         gradients: list[tuple[Floats, Floats]] = []
         for index in reversed(range(len(self.layers))):
             layer, (starts, taps) = self.layers[index], self._patches[index]
             below = self._outputs[index - 1] if index else self._inputs
             channels, each_sample = len(layer.biases), len(starts) // len(below)
-            rows, columns = slopes.reshape(-1, channels), np.arange(channels)
+            rows, columns = upstream.reshape(-1, channels), np.arange(channels)
 
             gradient = np.empty_like(layer.weights)
             target = gradient, np.arange(len(taps)) * channels, columns
             multiply((below, taps, starts), rows, target)
             gradients.append((gradient, np.ones(len(rows), np.float32) @ rows))
             if index:
-                # Each position hands its slopes back to the patch that it saw.
+                # Each position hands its gradient back to the patch that it saw.
                 multiply(
                     (rows, np.arange(len(rows)) * channels, columns),
                     np.ascontiguousarray(layer.weights.reshape(-1, channels).T),
-                    (self._slopes[index - 1], starts, taps),
+                    (self._upstream[index - 1], starts, taps),
                     add=True,
                     together=each_sample * -(-ROWS // each_sample),
                 )
-                slopes = self._gated[index - 1]
-                gate(self._slopes[index - 1], below, self._borders[index - 1], slopes)
+                upstream = self._gated[index - 1]
+                gate(self._upstream[index - 1], below, self._borders[index - 1], upstream)
         return gradients[::-1]
 
-    def input_slopes(self) -> Floats:
+    def input_gradient(self) -> Floats:
         """After `backward`, the gradient at the inputs: (samples, rows, columns, channels)."""
-        slopes: Floats = self._gated[0] @ self.layers[0].weights[0, 0].T
-        return slopes
+        upstream: Floats = self._gated[0] @ self.layers[0].weights[0, 0].T
+        return upstream
 
 
 def _offsets(array: Floats, shape: tuple[int, ...], stride: int = 1) -> Ints:

@@ -31,8 +31,13 @@ def fit_calibration(
     class_id: Ints | None = None,
     class_count: int = 1,
     pull: float = MARGIN_PULL,
+    sure: float = 1.0,
 ) -> Calibration:
-    """Fit to scores, whether each was right, and how much each counts."""
+    """Fit to scores, whether each was right, and how much each counts.
+
+    sure: the score that is thought 95% right beforehand, as an SVM's margin is.
+    """
+    scores = scores / sure
     hits, misses = (np.count_nonzero(weights[each]) for each in (right, ~right))
     # Platt's soft targets keep the slope finite when the scores separate perfectly.
     targets = np.where(right, (hits + 1) / (hits + 2), 1 / (misses + 2))
@@ -43,7 +48,9 @@ def fit_calibration(
         members = (class_id == each for each in range(class_count))
         fits = [_newton(scores[m], targets[m], weights[m], shared, SHARED_PULL) for m in members]
     slopes, intercepts = np.array(fits).T
-    return Calibration(tuple(np.maximum(slopes, 0.05).tolist()), tuple(intercepts.tolist()))
+    return Calibration(
+        tuple((np.maximum(slopes, 0.05) / sure).tolist()), tuple(intercepts.tolist())
+    )
 
 
 def sigmoid(logits: Floats) -> Floats:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from hogdet.core.arrays import Floats, Ints
-from hogdet.detection.meanshift import SCALE_BANDWIDTH
+from hogdet.detection.templates.meanshift import SCALE_BANDWIDTH
 from hogdet.kernels.meanshift import find_modes
 from hogdet.kernels.opencv.grouping import cluster
 from hogdet.opencv.arguments import Pair, number_of, rows_of

@@ -7,9 +7,12 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from hogdet.core.arrays import Floats
-from hogdet.detection.classify import cut_crop
-from hogdet.detection.model import Model, Template
+from hogdet.core.errors import HogdetError
+from hogdet.detection.model import Model
+from hogdet.detection.networks.model import NetworkModel
 from hogdet.detection.pyramid import Pyramid
+from hogdet.detection.templates.model import TemplateModel
+from hogdet.detection.templates.sliding_window import SlidingWindow, Template
 from hogdet.detection.window import describe_windows
 from hogdet.media.images import ImageSource, read_image
 from hogdet.plots.boxes import as_picture
@@ -31,8 +34,8 @@ def draw_model(detector: "Detector", crop: ImageSource | None = None) -> Image.I
     and negative weight. With a crop follow its window, its descriptor, and that descriptor times
     the positive and the negative weights. Without one follow those weights themselves.
     """
-    model = detector.model
-    descriptor = model.template_descriptor
+    model = _as_templates(detector.model)
+    descriptor = model.sliding_window.descriptor
     if crop is None:
         rows = [
             _overview(model, template) | _weighted(model, template, 1.0, "{} weights")
@@ -40,7 +43,7 @@ def draw_model(detector: "Detector", crop: ImageSource | None = None) -> Image.I
         ]
         return _lay_out(rows)
 
-    template, bordered = cut_crop(model, Pyramid(read_image(crop)))
+    template, bordered = model.cut_crop(Pyramid(read_image(crop)))
     features = describe_windows(descriptor, bordered[:1]).reshape(template.weights.shape)
     features = full_values(descriptor, features)
     (down, across), window = descriptor.stride, template.window
@@ -52,6 +55,19 @@ def draw_model(detector: "Detector", crop: ImageSource | None = None) -> Image.I
     return _lay_out([panels | _weighted(model, template, features, "times {} weights")])
 
 
+def _as_templates(model: Model) -> TemplateModel:
+    """Networks are drawn as the template that is nearest to their verifier."""
+    if isinstance(model, TemplateModel):
+        return model
+    if not isinstance(model, NetworkModel) or model.linearised is None:
+        raise HogdetError("this model keeps no picture of what it has learned")
+    template = Template(model.verifier.window, model.linearised, 0.0, model.size_range)
+    kept = {
+        name: getattr(model, name) for name in ("average_gradient", "crop_margin", "crop_zooms")
+    }
+    return TemplateModel.uncalibrated(SlidingWindow(model.verifier.descriptor, (template,)), **kept)
+
+
 def _zoom(template: Template) -> int:
     return max(1, round(PANEL_SIDE / max(template.window.size)))
 
@@ -61,18 +77,20 @@ def _enlarged(picture: Image.Image, template: Template) -> Image.Image:
     return picture.resize((width, height), Image.Resampling.NEAREST)
 
 
-def _overview(model: Model, template: Template) -> Panels:
+def _overview(model: TemplateModel, template: Template) -> Panels:
     panels = {}
     if model.average_gradient is not None and template is model.templates[0]:
         panels["average gradient"] = as_grey(model.average_gradient - model.average_gradient.min())
-    weights = full_values(model.template_descriptor, template.weights)
+    weights = full_values(model.sliding_window.descriptor, template.weights)
     panels["largest positive weight"] = as_grey(weights.max(axis=2))
     panels["largest negative weight"] = as_grey(-weights.min(axis=2))
     return {caption: _enlarged(picture, template) for caption, picture in panels.items()}
 
 
-def _weighted(model: Model, template: Template, features: Floats | float, caption: str) -> Panels:
-    descriptor = model.template_descriptor
+def _weighted(
+    model: TemplateModel, template: Template, features: Floats | float, caption: str
+) -> Panels:
+    descriptor = model.sliding_window.descriptor
     weights = full_values(descriptor, template.weights)
     return {
         caption.format(name): draw_strokes(

@@ -18,12 +18,14 @@ from hogdet.core.errors import HogdetError
 from hogdet.core.output_kinds import MODEL
 from hogdet.core.outputs import write_output
 from hogdet.detection.model import Model
+from hogdet.detection.networks.model import NetworkModel
+from hogdet.detection.templates.model import TemplateModel
 from hogdet.features.descriptor import Descriptor
 from hogdet.features.registry import from_table, to_table
-from hogdet.storage.migration import from_version_1
+from hogdet.storage.migration import from_version_1, from_version_2
 from hogdet.storage.validation import check_model
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 BUNDLED = Path(__file__).parents[1] / "models"
 
 
@@ -54,7 +56,9 @@ def read_model(path: str | os.PathLike[str]) -> Model:
             raise HogdetError("the file is damaged (its checksum is wrong); copy or train it again")
         if header["version"] == 1:
             from_version_1(header["model"], tensors)
-        model: Model = _decode(header["model"], Model, tensors)
+        if header["version"] <= 2:
+            from_version_2(header["model"])
+        model: Model = _decode(header["model"], NetworkModel | TemplateModel, tensors)
         check_model(model)
         return model
     except HogdetError as error:
@@ -137,4 +141,4 @@ def _decode(value: Any, kind: Any, tensors: dict[str, Floats]) -> Any:
         return arguments[arguments.index(value)]
     if not isinstance(value, int | float if kind is float else kind):
         raise TypeError(value)
-    return value
+    return float(value) if kind is float else value

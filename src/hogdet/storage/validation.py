@@ -7,16 +7,21 @@ import numpy as np
 
 from hogdet.core.errors import HogdetError
 from hogdet.core.settings import check_settings, one_of, pair_of, within
-from hogdet.detection.model import Model, Scanner
-from hogdet.detection.proposal_network import ProposalNetwork
-from hogdet.detection.verifier import Verifier
+from hogdet.detection.model import Model
+from hogdet.detection.networks.model import NetworkModel
+from hogdet.detection.networks.verifier import Verifier
+from hogdet.detection.templates.dense import DenseVerifier
+from hogdet.detection.templates.meanshift import MeanShift
+from hogdet.detection.templates.model import TemplateModel
+from hogdet.detection.templates.sliding_window import SlidingWindow
 from hogdet.detection.window import Window
 from hogdet.features.descriptor import Descriptor
-from hogdet.features.fhog import FHOG
 from hogdet.kernels.network.inputs import DEPTH
 from hogdet.kernels.network.product import BLOCK
 from hogdet.learn.kernel import GaussianKernel
 from hogdet.learn.layers import Convolution
+
+ANY_SCORE, OFFSET = within(-math.inf, math.inf), within(0.0, 10.0)
 
 
 def check_model(model: Model) -> None:
@@ -25,10 +30,12 @@ def check_model(model: Model) -> None:
         model, threshold=within(0.0, 1.0), crop_margin=pair_of(within(0.0, 0.45)) | one_of(None)
     )
     check_settings(
-        model.fusion,
+        model.suppression,
         overlap=within(0.0, 1.0),
         cover=within(0.0, math.inf),
-        size_weight=within(0.0, 10.0),
+        size_weight=within(0.0, 40.0),
+        second_guess=ANY_SCORE,
+        temperature=within(1e-3, 1e3),
         size_limits=pair_of(within(1e-3, 1e9)),
         class_overlap=within(0.0, 1.0) | one_of(None),
     )
@@ -39,28 +46,29 @@ def check_model(model: Model) -> None:
         "zooms",
         0 < len(model.crop_zooms) < 100 and all(0.1 <= zoom <= 1 for zoom in model.crop_zooms),
     )
-    if isinstance(model.scanner, Scanner):
-        _check_scanner(model.scanner, classes)
-    else:
-        _check_proposal_network(model.scanner)
-        _expect("stages", model.verifier and model.verifier.convolutions and model.linearised)
-        for template in model.templates:
-            shape = _grid_shape(template.window, model.template_descriptor)
-            _expect("weights", template.weights.shape == shape)
-    if model.verifier is not None:
-        _check_verifier(model.verifier, classes)
+    if isinstance(model, NetworkModel):
+        _check_networks(model, classes)
+    elif isinstance(model, TemplateModel):
+        _check_sliding_window(model.sliding_window, classes)
+        if isinstance(model.suppression, MeanShift):
+            band = within(0.01, 10.0)
+            check_settings(model.suppression, bandwidth=band, scale_bandwidth=band, power=band)
+        if model.verifier is not None:
+            _check_verifier(model.verifier, classes)
 
 
-def _check_scanner(scanner: Scanner, classes: int) -> None:
-    descriptor = scanner.descriptor
+def _check_sliding_window(sliding_window: SlidingWindow, classes: int) -> None:
+    descriptor = sliding_window.descriptor
     check_settings(
-        scanner,
+        sliding_window,
         scales_per_octave=within(1.0, 64.0),
         steps_per_stride=within(1, min(descriptor.stride)),
         overhang=within(0.0, 0.5),
+        most_enlargement=within(1.0, 16.0),
+        largest_offset=OFFSET,
     )
-    _expect("templates", len(scanner.templates) > 0)
-    for template in scanner.templates:
+    _expect("templates", len(sliding_window.templates) > 0)
+    for template in sliding_window.templates:
         shape = _grid_shape(template.window, descriptor)
         check_settings(
             template,
@@ -75,36 +83,63 @@ def _check_scanner(scanner: Scanner, classes: int) -> None:
         )
 
 
-def _check_proposal_network(network: ProposalNetwork) -> None:
+def _check_networks(model: NetworkModel, classes: int) -> None:
+    network, verifier = model.proposer, model.verifier
+    check_settings(model, hopeless_crop=ANY_SCORE, score_scale=within(1e-3, 1e3))
+    _check_verifier(verifier, classes)
+    shape = _grid_shape(verifier.window, verifier.descriptor)
+    _expect("weights", model.linearised is None or model.linearised.shape == shape)
     check_settings(
         network,
         object_size=within(4.0, 256.0),
         size_range=pair_of(within(0.0, math.inf)),
         least_in_small_images=within(0.0, math.inf),
-        floor=within(-1e3, 1e3),
+        small_image=within(1.0, 1e3),
+        floor=within(-1e4, 1e4),
+        level_ratio=within(1.01, 4.0),
+        reach=within(1.0, 4.0),
+        most_enlargement=within(1.0, 16.0),
+        smallest_level=within(1, 64),
+        largest_offset=OFFSET,
     )
     _expect("aspects", all(1e-4 < aspect < 1e4 for aspect in network.aspects))
     for side in (2, 14):  # Each two cells give one position.
         _expect("layers", _output_shape(network.layers, side, side) == (side // 2, side // 2, 5))
 
 
-def _check_verifier(verifier: Verifier, classes: int) -> None:
+def _check_verifier(verifier: Verifier | DenseVerifier, classes: int) -> None:
+    share, count = within(0.0, 1.0), within(0.0, 1e6)
     check_settings(
         verifier,
-        squaring=within(0.0, 1.0),
-        size_limits=pair_of(within(1e-3, 1e9)),
         proposer_weight=within(0.0, 1e3),
-        second_weight=within(0.0, 1.0),
-        budget=within(0.0, math.inf),
+        promising=ANY_SCORE,
+        second_weight=share,
+        runner_up=ANY_SCORE,
+        largest_offset=OFFSET,
     )
-    grids = [_grid_shape(verifier.window, each) for each in verifier.descriptors]
-    if layers := verifier.convolutions:
-        (descriptor,) = verifier.descriptors
-        _expect("descriptor", descriptor == FHOG(descriptor.stride[0], colour=True))
-        _expect("layers", len(layers) == len(verifier.layers) > 1)
-        _expect("layers", _output_shape(layers, *grids[0][:2]) == (1, 1, classes + 4))
+    check_settings(
+        verifier.shortlist,
+        budget=within(0.0, math.inf),
+        least_height=within(1.0, 1e6),
+        looks_an_image=count,
+        looks_an_object=count,
+        overlap=share,
+        hits_a_look=count,
+        likely=ANY_SCORE,
+    )
+    if isinstance(verifier, Verifier):
+        check_settings(
+            verifier,
+            squaring=share,
+            clearance=within(0.1, 10.0),
+            size_limits=pair_of(within(1e-3, 1e9)),
+            size_gain=within(0.0, 10.0),
+        )
+        rows, columns, _ = _grid_shape(verifier.window, verifier.descriptor)
+        _expect("layers", len(verifier.layers) > 1)
+        _expect("layers", _output_shape(verifier.layers, rows, columns) == (1, 1, classes + 4))
         return
-    length = sum(map(math.prod, grids)) + 1
+    length = 1 + sum(math.prod(_grid_shape(verifier.window, each)) for each in verifier.descriptors)
     for layer in verifier.layers:
         if isinstance(layer, GaussianKernel):
             check_settings(layer, gamma=within(0.0, 1e30))

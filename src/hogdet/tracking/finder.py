@@ -10,8 +10,8 @@ import numpy as np
 from hogdet.core import boxes as geometry
 from hogdet.core.arrays import Boxes, Floats
 from hogdet.core.detections import Detections
-from hogdet.detection.pipeline import search
 from hogdet.detection.pyramid import Pyramid
+from hogdet.detection.search import Search
 from hogdet.tracking.appearance import colours
 from hogdet.tracking.changes import Changes
 from hogdet.tracking.kalman import JITTER, Motion
@@ -70,11 +70,11 @@ class Finder:
 
     def looks(self, boxes: Boxes) -> list[Floats]:
         """Descriptions of each box: its colours, and what the verifier makes of it."""
-        verifier = self.detector.model.verifier
         if not len(boxes):
             return []
-        embedded = [] if verifier is None else [verifier.embed(self._pyramid, boxes).astype(float)]
-        return [colours(self._pyramid, boxes), *embedded]
+        embedded = self.detector.model.embed(self._pyramid, boxes)
+        seen = colours(self._pyramid, boxes)
+        return [seen] if embedded is None else [seen, embedded.astype(float)]
 
     def _search(self, rows: list[list[float]] | None) -> Detections:
         regions = None
@@ -83,8 +83,8 @@ class Finder:
             regions[:, :2] = np.maximum(regions[:, :2], self._bounds[:2])
             regions[:, 2:4] = np.minimum(regions[:, 2:4], self._bounds[2:])
             regions = regions[(regions[:, :2] < regions[:, 2:4]).all(axis=1)]
-        model = self.detector.model
-        found = search(model, self._pyramid, self.min_size, self.max_size, regions=regions)
+        search = Search(self.min_size, self.max_size, min_confidence=0, places=regions)
+        found = self.detector.model.search(self._pyramid, search)
         if self.region is None:
             return found
         (x, y), (x0, y0, x1, y1) = geometry.centres(found.xyxy).T, self._bounds

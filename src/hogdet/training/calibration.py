@@ -9,48 +9,42 @@ from hogdet.core import boxes as geometry
 from hogdet.core.arrays import Flags, Floats, Ints
 from hogdet.datasets import LabelledImage
 from hogdet.detection.candidates import Candidates
-from hogdet.detection.nms import Fusion, fuse
-from hogdet.detection.pipeline import calibrated
+from hogdet.detection.model import Model
+from hogdet.detection.nms import Suppression
 from hogdet.evaluation import Evaluation, evaluate_detections
 from hogdet.evaluation.matching import IGNORED, match
-from hogdet.learn.calibration import MARGIN_PULL, Calibration, fit_calibration
+from hogdet.learn.calibration import Calibration, fit_calibration
 from hogdet.training.data.images import Images
 from hogdet.training.held_out import HeldOut
-from hogdet.training.planning.plan import Plan
+from hogdet.training.plan import Plan
 
-SIZE_WEIGHTS = (0.15, 0.3)
+SIZE_WEIGHTS = 0.6, 1.2  # In logits.
+SURE = 4.0  # The logit of what is thought 95% right, before any evidence.
 LEAST_EVIDENCE = 5.0  # Log likelihood that a size prior must gain. Less could be chance.
-LOGIT_PULL = 1.0  # A network's logits are nearly calibrated, so a few images move them little.
-UNSEEN_IMAGES = 1.5
 LEAST_THRESHOLD, LEAST_IF_PARTIAL = 0.2, 0.45  # Partial labels hardly show false alarms.
 CROP_ODDS = 1 / 3  # `classify` expects one crop in four to show the object.
 
 
-class Settled(NamedTuple):
-    fusion: Fusion
-    calibration: Calibration
-    threshold: float
-    evaluation: Evaluation
-
-
 class _Marked(NamedTuple):
-    """The fused detections of each image and, end to end, how they fared."""
+    """The detections of each image and, end to end, how they fared."""
 
-    fused: list[Candidates]
+    kept: list[Candidates]
     right: Flags
     weights: Floats
 
 
-def calibrate(images: Images, plan: Plan, held_out: HeldOut) -> Settled:
-    names, fusion = images.dataset.class_names, plan.fusion
-    marked = _mark(plan, held_out, fusion)
+def calibrate(
+    images: Images, plan: Plan, model: Model, held_out: HeldOut
+) -> tuple[Model, Evaluation]:
+    names, suppression = images.dataset.class_names, model.suppression
+    marked = _mark(plan, held_out, suppression)
     if plan.size_prior:
-        fusion = _with_size_prior(images, fusion, marked)
-        marked = _mark(plan, held_out, fusion) if fusion.size_weight else marked
-    fused, right, weights = marked
-    _, scores, classes, _ = Candidates.join(fused)
-    pull = LOGIT_PULL if plan.verifier == "network" else MARGIN_PULL
-    calibration = fit_calibration(scores, right, weights, classes, len(names), pull)
+        suppression = _with_size_prior(images, suppression, marked)
+        marked = _mark(plan, held_out, suppression) if suppression.size_weight else marked
+    kept, right, weights = marked
+    _, scores, classes, _ = Candidates.join(kept)
+    sure = SURE * suppression.temperature
+    calibration = fit_calibration(scores, right, weights, classes, len(names), held_out.pull, sure)
 
     # With true probabilities, F1 is highest at a threshold of half that F1 (Lipton et al. 2014).
     truth = replace(images.dataset, images=tuple(held_out.truth))
@@ -58,31 +52,34 @@ def calibrate(images: Images, plan: Plan, held_out: HeldOut) -> Settled:
     f1 = 2 * np.cumsum(right[order]) / (np.cumsum(weights[order]) + max(held_out.objects, 1))
     # A few images are more like one another than like new ones, on which F1 will be lower.
     count = max(int(images.has_objects.sum()), 2)
-    trust = count / (count + UNSEEN_IMAGES) if plan.verifier == "network" else 1
+    trust = count / (count + held_out.unseen_images)
     unchecked = all(image.complete is False for image in held_out.truth)
     least = LEAST_IF_PARTIAL if unchecked else LEAST_THRESHOLD
     threshold = round(max(trust * float(f1.max(initial=0)) / 2, least), 2)
+    model = replace(model, suppression=suppression, calibration=calibration, threshold=threshold)
     detections = [
-        calibrated(each, calibration, names, image.size)
-        for each, image in zip(fused, truth.images, strict=True)
+        model.calibrated(each, image.size, 0)
+        for each, image in zip(kept, truth.images, strict=True)
     ]
-    evaluation = evaluate_detections(detections, truth, threshold)
-    return Settled(fusion, calibration, threshold, evaluation)
+    return model, evaluate_detections(detections, truth, threshold)
 
 
-def crop_calibration(scores: Floats, is_object: Flags) -> Calibration:
+def crop_calibration(scores: Floats, is_object: Flags, logit: float = 1.0) -> Calibration:
+    """`logit` is what one is worth on the scale of these scores."""
     background_weight = is_object.sum() / max((~is_object).sum(), 1) / CROP_ODDS
-    return fit_calibration(scores, is_object, np.where(is_object, 1, background_weight))
+    return fit_calibration(
+        scores, is_object, np.where(is_object, 1, background_weight), sure=SURE * logit
+    )
 
 
-def _mark(plan: Plan, held_out: HeldOut, fusion: Fusion) -> _Marked:
-    fused, right, weights = [], [], []
+def _mark(plan: Plan, held_out: HeldOut, suppression: Suppression) -> _Marked:
+    kept, right, weights = [], [], []
     for image, found in zip(held_out.truth, held_out.found, strict=True):
-        fused.append(fuse(found, fusion, image.size))
-        outcomes = _outcomes(fused[-1], image, plan.match_overlap)
+        kept.append(suppression.apply(found, image.size))
+        outcomes = _outcomes(kept[-1], image, plan.match_overlap)
         right.append(outcomes >= 0)
         weights.append(np.where(right[-1], 1.0, _labelled_share(image) * (outcomes != IGNORED)))
-    return _Marked(fused, np.concatenate(right), np.concatenate(weights))
+    return _Marked(kept, np.concatenate(right), np.concatenate(weights))
 
 
 def _labelled_share(image: LabelledImage) -> float:
@@ -102,21 +99,31 @@ def _outcomes(found: Candidates, image: LabelledImage, overlap: float) -> Ints:
     return outcomes
 
 
-def _with_size_prior(images: Images, fusion: Fusion, marked: _Marked) -> Fusion:
+def _with_size_prior(images: Images, suppression: Suppression, marked: _Marked) -> Suppression:
     """Mark small boxes down, if the held-out detections clearly call for it."""
-    boxes, scores, classes, _ = Candidates.join(marked.fused)
+    boxes, scores, classes, _ = Candidates.join(marked.kept)
     heights = geometry.sizes(images.objects.boxes)[:, 1]
     least, greatest = np.quantile(heights, [0.02, 0.9]).tolist()
 
-    def cost(option: Fusion) -> float:
+    def cost(option: Suppression) -> float:
         adjusted, class_count = scores + option.size_prior(boxes), len(images.dataset.class_names)
-        calibration = fit_calibration(adjusted, marked.right, marked.weights, classes, class_count)
+        calibration = fit_calibration(
+            adjusted,
+            marked.right,
+            marked.weights,
+            classes,
+            class_count,
+            sure=SURE * suppression.temperature,
+        )
         probability = calibration.probability(adjusted, classes)
         likelihood = np.where(marked.right, probability, 1 - probability)
         surprise = float(-marked.weights @ np.log(likelihood + 1e-12))
         return surprise + LEAST_EVIDENCE * (option.size_weight > 0)
 
     options = [
-        replace(fusion, size_weight=each, size_limits=(least, greatest)) for each in SIZE_WEIGHTS
+        replace(
+            suppression, size_weight=each * suppression.temperature, size_limits=(least, greatest)
+        )
+        for each in SIZE_WEIGHTS
     ]
-    return min([fusion, *options], key=cost)
+    return min([suppression, *options], key=cost)

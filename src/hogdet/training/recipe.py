@@ -25,32 +25,100 @@ from hogdet.core.settings import (
 from hogdet.features.descriptor import Descriptor
 from hogdet.features.registry import from_table
 
-_OF_TEMPLATES = (
-    *("descriptor", "window", "margin", "jitter", "random_negatives", "mining_rounds", "learner"),
-    *("cost", "positive_weight", "stride", "scales_per_octave", "refine", "verify", "fusion"),
+_UNSET, _FLAG = one_of(None), one_of(True, False)
+_SVMS = "svm", "squared-svm", "kernel"
+_LEARNERS_OF = {"cost": _SVMS, "positive_weight": _SVMS, "gamma": ("kernel",)} | dict.fromkeys(
+    ("rate", "iterations", "settle", "activation"), ("logistic",)
 )
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, init=False)
 class Recipe:
-    """`Recipe()` is the default detector. docs/recipes.md describes each setting."""
+    """`Recipe(...)` is a `NetworkRecipe`, or a `TemplateRecipe` if it asks for templates.
+
+    It does so with `proposer="templates"` or `verify=False`, or by naming their `descriptor`,
+    `window` or `learner`. docs/recipes.md describes each setting.
+    """
+
+    complete: bool | None = None
+    mirror: bool | None = None
+    rotation: float | None = None
+    starter: bool | str | os.PathLike[str] = True
+    size_prior: bool = True
+    folds: int = 4
+    memory_mb: int = 800
+    crop_margin: tuple[float, float] | None = None
+    align_crops: bool = True
+    zoom_crops: bool = True
+
+    def __new__(cls, **settings: Any) -> "Recipe":
+        return super().__new__(_kind(settings) if cls is Recipe else cls)
+
+    def __init__(self, **settings: Any) -> None:
+        own, of_templates = _names(type(self)), isinstance(self, TemplateRecipe)
+        given = {name: value for name, value in settings.items() if value is not None}
+        check_names("a recipe", given, [*_METHOD, *_names(NetworkRecipe), *_names(TemplateRecipe)])
+        for name, value in given.items():
+            if name in own:
+                object.__setattr__(self, name, value)
+            elif name not in _METHOD or value != _METHOD[name][of_templates]:
+                raise HogdetError(
+                    f"{name} = {value!r} is for the networks, and this recipe trains templates; "
+                    "leave it out, or use the default recipe"
+                    if of_templates
+                    else f"{name} = {value!r} is for templates, and this recipe trains networks; "
+                    'leave it out, or set proposer = "templates"'
+                )
+        self._check()
+
+    def _check(self) -> None:
+        check_settings(
+            self,
+            complete=_FLAG | _UNSET,
+            mirror=_FLAG | _UNSET,
+            rotation=within(0.0, 360.0) | _UNSET,
+            starter=_FLAG
+            | Rule("a model's file", lambda path: isinstance(path, str | os.PathLike)),
+            size_prior=_FLAG,
+            folds=within(1, 20),
+            memory_mb=within(16, 10**6),
+            crop_margin=pair_of(within(0.0, 0.45)) | _UNSET,
+            align_crops=_FLAG,
+            zoom_crops=_FLAG,
+        )
+
+
+@dataclass(frozen=True, kw_only=True, init=False)
+class NetworkRecipe(Recipe):
+    """The default detector."""
+
+    effort: float = 1.0
+    weight_decay: float = 0.03
+    context: float | None = None
+    verifier_cell: int | None = None
+
+    def _check(self) -> None:
+        super()._check()
+        check_settings(
+            self,
+            effort=within(0.01, 1000.0),
+            weight_decay=within(0.0, 10.0),
+            context=within(1.1, 4.0) | _UNSET,
+            verifier_cell=one_of(4, 6, 8) | _UNSET,
+        )
+
+
+@dataclass(frozen=True, kw_only=True, init=False)
+class TemplateRecipe(Recipe):
+    """Linear templates, as in the published methods."""
 
     descriptor: Descriptor | None = None
     window: tuple[int, int] | None = None
     margin: int | None = None
     letterbox: bool = False
-    crop_margin: tuple[float, float] | None = None
-
-    align_crops: bool = True
-    zoom_crops: bool = True
-
-    complete: bool | None = None
-    mirror: bool | None = None
-    rotation: float | None = None
     jitter: bool = True
     random_negatives: int | None = None
     mining_rounds: int | None = None
-    memory_mb: int = 800
 
     learner: Literal["svm", "squared-svm", "kernel", "logistic"] = "squared-svm"
     cost: float | None = None
@@ -60,78 +128,68 @@ class Recipe:
     iterations: int = 200
     settle: float = 0.0
     activation: Literal["sigmoid", "tanh"] = "sigmoid"
-    folds: int = 4
-    effort: float = 1.0
-    weight_decay: float = 0.03
-    context: float = 1.5
-    verifier_cell: int | None = None
-    starter: bool | str | os.PathLike[str] = True
 
-    proposer: Literal["network", "templates"] | None = None
     stride: int | None = None
     scales_per_octave: float | None = None
     refine: bool = True
-    verify: bool = True
     fusion: Literal["greedy", "mean-shift"] = "greedy"
-    size_prior: bool = True
 
-    def __post_init__(self) -> None:
-        unset, flag = one_of(None), one_of(True, False)
+    def _check(self) -> None:
+        super()._check()
         check_settings(
             self,
-            descriptor=Rule("a descriptor", lambda value: isinstance(value, Descriptor)) | unset,
-            window=pair_of(within(8, 512)) | unset,
-            margin=within(0, 128) | unset,
-            letterbox=flag,
-            crop_margin=pair_of(within(0.0, 0.45)) | unset,
-            align_crops=flag,
-            zoom_crops=flag,
-            complete=flag | unset,
-            mirror=flag | unset,
-            rotation=within(0.0, 360.0) | unset,
-            jitter=flag,
-            random_negatives=within(1, 10**7) | unset,
-            mining_rounds=within(0, 100) | unset,
-            memory_mb=within(16, 10**6),
-            learner=one_of("svm", "squared-svm", "kernel", "logistic"),
-            cost=within(1e-9, 1e9) | unset,
+            descriptor=Rule("a descriptor", lambda value: isinstance(value, Descriptor)) | _UNSET,
+            window=pair_of(within(8, 512)) | _UNSET,
+            margin=within(0, 128) | _UNSET,
+            letterbox=_FLAG,
+            jitter=_FLAG,
+            random_negatives=within(1, 10**7) | _UNSET,
+            mining_rounds=within(0, 100) | _UNSET,
+            learner=one_of(*_SVMS, "logistic"),
+            cost=within(1e-9, 1e9) | _UNSET,
             positive_weight=within(1e-3, 1e3),
-            gamma=within(1e-9, 1e9) | unset,
+            gamma=within(1e-9, 1e9) | _UNSET,
             rate=within(1e-9, 1e9),
             iterations=within(1, 10**7),
             settle=within(0.0, math.inf),
             activation=one_of("sigmoid", "tanh"),
-            folds=within(1, 20),
-            effort=within(0.01, 1000.0),
-            weight_decay=within(0.0, 10.0),
-            context=within(1.1, 4.0),
-            verifier_cell=one_of(4, 6, 8) | unset,
-            starter=flag | Rule("a model's file", lambda path: isinstance(path, str | os.PathLike)),
-            proposer=one_of("network", "templates") | unset,
-            stride=within(1, 512) | unset,
-            scales_per_octave=within(1.0, 32.0) | unset,
-            refine=flag,
-            verify=flag,
-            size_prior=flag,
+            stride=within(1, 512) | _UNSET,
+            scales_per_octave=within(1.0, 32.0) | _UNSET,
+            refine=_FLAG,
             fusion=one_of("greedy", "mean-shift"),
         )
         if self.window and 2 * (self.margin or 0) >= min(self.window):
             raise HogdetError(f"a margin of {self.margin} leaves nothing of window {self.window}")
         if self.letterbox and not self.window:
             raise HogdetError("letterbox needs a window, such as window = [64, 128]")
-
-    def uses_templates(self, crops: bool) -> bool:
-        """A network proposes, unless the data is crops or a setting of the templates is given."""
-        given = [name for name in _OF_TEMPLATES if getattr(self, name) != getattr(Recipe, name)]
-        if self.proposer == "network" and (crops or given):
-            reason = "crop folders" if crops else given[0]
-            raise HogdetError(f'proposer "network" does not go with {reason}; leave it unset')
-        return self.proposer == "templates" or crops or bool(given)
+        for name, learners in _LEARNERS_OF.items():
+            if self.learner not in learners and getattr(self, name) != getattr(
+                TemplateRecipe, name
+            ):
+                raise HogdetError(
+                    f"{name} needs learner = {one_of(*learners).allowed}, not {self.learner!r}"
+                )
 
     def steps_per_stride(self, descriptor: Descriptor) -> int:
         """How many windows `stride` puts in each of the descriptor's own steps."""
         own = min(descriptor.stride)
         return own // min(self.stride or own, own)
+
+
+_METHOD = {"proposer": ("network", "templates"), "verify": (True, False)}
+
+
+def _kind(settings: Mapping[str, Any]) -> type[Recipe]:
+    proposer, verify = settings.get("proposer"), settings.get("verify")
+    check("proposer", proposer, one_of(*_METHOD["proposer"]) | _UNSET)
+    check("verify", verify, _FLAG | _UNSET)
+    named = any(settings.get(name) is not None for name in ("descriptor", "window", "learner"))
+    asked = proposer == "templates" if proposer else named or verify not in (None, True)
+    return TemplateRecipe if asked else NetworkRecipe
+
+
+def _names(kind: type[Recipe]) -> list[str]:
+    return [each.name for each in dataclasses.fields(kind)]
 
 
 def builtin_recipes() -> dict[str, str]:
@@ -164,7 +222,6 @@ def read_recipe(recipe: Recipe | str | os.PathLike[str] | None) -> Recipe:
 
 def _resolved(table: dict[str, Any], builtins: Mapping[str, str]) -> dict[str, Any]:
     """The table, with whatever it does not set taken from its base."""
-    check_names("a recipe", table, ["base", *(each.name for each in dataclasses.fields(Recipe))])
     descriptor = table.get("descriptor", {})
     check("descriptor", descriptor, Rule("a [descriptor] table", lambda v: isinstance(v, dict)))
     if "base" not in table:
@@ -174,4 +231,6 @@ def _resolved(table: dict[str, Any], builtins: Mapping[str, str]) -> dict[str, A
     inherited = base.get("descriptor")
     if inherited and descriptor.get("name", inherited["name"]) == inherited["name"]:
         table["descriptor"] = inherited | descriptor
-    return base | table
+    learner = table.get("learner", base.get("learner", "svm"))
+    unused = [name for name, learners in _LEARNERS_OF.items() if learner not in learners]
+    return {name: value for name, value in base.items() if name not in unused} | table

@@ -3,25 +3,14 @@
 from dataclasses import replace
 
 from hogdet.core.words import counted
-from hogdet.detection.model import Scanner
-from hogdet.detection.proposal_network import ProposalNetwork
 from hogdet.evaluation import Evaluation
-from hogdet.training.calibration import Settled
 from hogdet.training.data.images import Images
-from hogdet.training.held_out import HeldOut
-from hogdet.training.planning.plan import Plan
-from hogdet.training.planning.templates import misfits
-
-VERIFIERS = {"network": ", and a verifier", "kernel": ", and a kernel SVM", "none": ""}
+from hogdet.training.held_out import HeldOut, Trained
+from hogdet.training.plan import Plan
 
 
 def summary(
-    given: Images,
-    images: Images,
-    plan: Plan,
-    scanner: Scanner | ProposalNetwork,
-    held_out: HeldOut,
-    settled: Settled,
+    given: Images, images: Images, plan: Plan, trained: Trained, evaluation: Evaluation
 ) -> str:
     """`images` are the `given` ones, with any labels that training has guessed."""
     symmetry = plan.symmetry
@@ -32,12 +21,11 @@ def summary(
     ]
     lines = [
         f"Data: {replace(given.dataset, notes=images.dataset.notes).summary()}",
-        *(misfits(images, plan.templates) if plan.templates else ()),
-        f"Model: {_first_stage(scanner)}{VERIFIERS[plan.verifier]}"
-        + (f"; examples also {' and '.join(copies)}" if copies else ""),
-        f"Finds objects from {scanner.size_range[0]:.0f} pixels tall"
-        f", at confidence {settled.threshold:.2f} or more",
-        _score(plan, held_out, settled.evaluation),
+        *trained.notes,
+        f"Model: {trained.method}" + (f"; examples also {' and '.join(copies)}" if copies else ""),
+        f"Finds objects from {trained.model.size_range[0]:.0f} pixels tall"
+        f", at confidence {trained.model.threshold:.2f} or more",
+        _score(plan, trained.held_out, evaluation),
     ]
     return "\n".join(lines)
 
@@ -55,14 +43,6 @@ def _score(plan: Plan, held_out: HeldOut, evaluation: Evaluation) -> str:
         f"{score}\nWARNING: the model finds only {100 * evaluation.recall:.0f}% of those objects. "
         "Check the labels with `hogdet show`, and label more objects."
     )
-
-
-def _first_stage(scanner: Scanner | ProposalNetwork) -> str:
-    if isinstance(scanner, ProposalNetwork):
-        return "a proposal network on FHOG"
-    count, name = len(scanner.templates), type(scanner.descriptor).__name__
-    windows = dict.fromkeys("{}x{}".format(*each.window.size) for each in scanner.templates)
-    return f"{counted(count, 'template')} ({', '.join(windows)}) on {name}"
 
 
 def _how_scored(plan: Plan, held_out: HeldOut) -> str:

@@ -13,8 +13,9 @@ from hogdet.core.documents import explained
 from hogdet.core.errors import HogdetError
 from hogdet.core.files import StrPath
 from hogdet.core.output_kinds import OPENCV_EXPORT
-from hogdet.detection.linear import MARGIN, linear_model
-from hogdet.detection.model import Model, Scanner, Template
+from hogdet.detection.model import Model
+from hogdet.detection.templates.model import MARGIN, TemplateModel
+from hogdet.detection.templates.sliding_window import SlidingWindow, Template
 from hogdet.detection.window import Window
 from hogdet.features.hog import HOG
 from hogdet.features.oriented import down_and_across
@@ -87,9 +88,9 @@ def read_opencv_model(path: StrPath) -> Model:
     heights = window.object_size[1], LARGEST_SCALE * window.object_size[1]
     template = Template(window, np.ascontiguousarray(weights), bias, heights)
     descriptor = settings.descriptor("grey" if bare_svm else "rgb")
-    scanner = Scanner(descriptor, (template,), scales_per_octave=8.0)
+    sliding_window = SlidingWindow(descriptor, (template,), scales_per_octave=8.0)
     calibration = UNMINED_CALIBRATION if bare_svm else MARGIN
-    model = linear_model(scanner, calibration=calibration, window_crops=True)
+    model = TemplateModel.uncalibrated(sliding_window, calibration=calibration, window_crops=True)
     check_model(model)
     return model
 
@@ -124,12 +125,13 @@ def _extent(weights: Floats) -> tuple[float, float]:
 
 
 def _as_opencv(model: Model) -> tuple[HogSettings, Floats]:
-    hog, template = model.scanner.descriptor, model.templates[0]
     if obstacles := _obstacles(model):
         raise HogdetError(
             f"OpenCV cannot run this model: {'; '.join(obstacles)}. Train one linear template on "
             "HOG.like_opencv(), with the recipe in docs/drop-ins.md"
         )
+    assert isinstance(model, TemplateModel)
+    hog, template = model.sliding_window.descriptor, model.templates[0]
     assert isinstance(hog, HOG)
     window = template.window
     settings = HogSettings(
@@ -157,9 +159,10 @@ def export_opencv(model: Model, path: StrPath) -> list[str]:
         node[OWN_MODEL] = np.fromfile(file, np.uint8)
     write_node(path, "", node, OPENCV_EXPORT)
 
+    assert isinstance(model, TemplateModel)
     template, notes = model.templates[0], []
     window = template.window
-    if getattr(model.scanner.descriptor, "colour", None) == "grey":
+    if getattr(model.sliding_window.descriptor, "colour", None) == "grey":
         notes.append("Give OpenCV grey images: the model was trained on them.")
     if window.object_size != window.size:
         wide, tall = np.divide(window.object_size, window.size)
@@ -177,7 +180,9 @@ def _swap_xy(weights: Floats) -> Floats:
 
 
 def _obstacles(model: Model) -> list[str]:
-    hog, templates = model.scanner.descriptor, model.templates
+    if not isinstance(model, TemplateModel):
+        return ["it is made of networks, with a verifier"]
+    hog, templates = model.sliding_window.descriptor, model.templates
     found = []
     if isinstance(hog, HOG):
         wrong = [key for key, allowed in OPENCV_ALLOWS.items() if getattr(hog, key) not in allowed]

@@ -7,7 +7,6 @@ import numpy as np
 
 from hogdet.core import boxes as geometry
 from hogdet.core.arrays import Floats, Ints, Planes
-from hogdet.datasets import Dataset
 from hogdet.detection.offsets import moved
 from hogdet.detection.window import Window
 from hogdet.features.fhog import FHOG
@@ -25,11 +24,11 @@ _PLACEMENTS = np.array([[0, 0, 0, 0]] + [
 ])  # fmt: skip
 
 
-def aligned(images: Images, workers: Workers) -> Dataset:
+def aligned(images: Images, workers: Workers) -> Images:
     """The crop set with each object's box moved to where it looks most like the other objects."""
     objects = Views.upright(*images.objects)
     if not 4 <= len(objects) <= MOST_CROPS:
-        return images.dataset
+        return images
     aspect = float(np.median(np.divide(*geometry.sizes(objects.truth).T)))
     width, height = (8 * max(2, round(6 * aspect**power)) for power in (0.5, -0.5))
     window = Window((width, height), (width, height), "inside", aspect * height / width)
@@ -60,4 +59,4 @@ def aligned(images: Images, workers: Workers) -> Dataset:
     boxes = frames.reshape(len(objects), -1, 4)[everyone, chosen] + np.tile(objects.pivot, 2)
     for image, box in zip(objects.image[chosen > 0], boxes[chosen > 0], strict=True):
         result[image] = dataclasses.replace(result[image], boxes=box[None])
-    return dataclasses.replace(images.dataset, images=tuple(result))
+    return images.changed(result)

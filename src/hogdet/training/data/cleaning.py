@@ -11,7 +11,7 @@ from hogdet.core.errors import HogdetError
 from hogdet.core.words import counted
 from hogdet.datasets import Dataset, LabelledImage
 from hogdet.datasets.drafts import listed
-from hogdet.detection.classify import is_window, object_in_crop
+from hogdet.detection.crops import object_in_crop
 from hogdet.training.data.cache import Cache
 from hogdet.training.recipe import Recipe
 from hogdet.training.workers import Workers
@@ -20,20 +20,22 @@ SMALLEST_SIDE = 3.0
 SMALLEST_AREA = 36.0
 
 
-def crops_are_windows(dataset: Dataset, recipe: Recipe) -> bool:
-    """Whether the positive crops were cut as the recipe's window, with its margin."""
-    if not dataset.crops or recipe.window is None or not recipe.margin:
-        return False
-    sizes = {image.size for image in dataset.images if len(image.boxes)}
-    return recipe.crop_margin is not None or all(is_window(size, recipe.window) for size in sizes)
-
-
 def box_name(image: LabelledImage, box: Boxes) -> str:
     return f"{image.name} {np.round(box).astype(int).tolist()}"
 
 
-def cleaned(dataset: Dataset, recipe: Recipe, cache: Cache, workers: Workers) -> Dataset:
-    """The set without damaged images or crops' margins, and with hopeless boxes ignored."""
+def cleaned(
+    dataset: Dataset,
+    recipe: Recipe,
+    cache: Cache,
+    workers: Workers,
+    window: tuple[int, int] | None = None,
+    margin: int = 0,
+) -> Dataset:
+    """The set without damaged images or crops' margins, and with hopeless boxes ignored.
+
+    window, margin: what the positive crops were cut as, if they were.
+    """
 
     def decodes(index: int) -> bool:
         try:
@@ -47,16 +49,12 @@ def cleaned(dataset: Dataset, recipe: Recipe, cache: Cache, workers: Workers) ->
     notes = (
         [f"skipped {len(damaged)} images that are damaged: {listed(damaged)}"] if damaged else []
     )
-    window = recipe.window if crops_are_windows(dataset, recipe) else None
+    inner = window and (window[0] - 2 * margin, window[1] - 2 * margin)
     tiny: list[str] = []
 
     def mended(image: LabelledImage) -> LabelledImage:
         boxes = image.boxes
         if dataset.crops and len(boxes):
-            inner = window and (
-                window[0] - 2 * (recipe.margin or 0),
-                window[1] - 2 * (recipe.margin or 0),
-            )
             boxes = object_in_crop(image.size, recipe.crop_margin, window, inner)
         complete = recipe.complete if image.complete is None and len(boxes) else image.complete
         shortest = geometry.sizes(boxes).min(axis=1)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from hogdet.core import boxes as geometry
-from hogdet.detection.classify import object_in_crop
+from hogdet.detection.crops import object_in_crop
 from hogdet.detection.window import Window
 from hogdet.training.data.images import Images
 from hogdet.training.data.poses import Symmetry

@@ -8,7 +8,7 @@ from hogdet.core import boxes as geometry
 from hogdet.core.arrays import Ints
 from hogdet.datasets import LabelledImage
 from hogdet.detection.model import Model
-from hogdet.detection.pipeline import search
+from hogdet.detection.search import Search
 from hogdet.training.data.images import Images
 from hogdet.training.examples.judging import undecided
 from hogdet.training.examples.learner import learn_from_examples
@@ -67,7 +67,7 @@ def _teaching(images: Images) -> Ints:
 
 def _filled(images: Images, index: int, model: Model) -> LabelledImage:
     """With what the model finds: as a label if it is certain, and otherwise as an ignore region."""
-    image, found = images[index], search(model, images.pyramid(index))
+    image, found = images[index], model.search(images.pyramid(index), Search(min_confidence=0))
     answered = np.concatenate([image.boxes, image.rejected])
     found = found[
         (found.confidence >= POSSIBLE) & (geometry.nearest(found.xyxy, answered)[1] < 0.3)

@@ -7,9 +7,9 @@ import numpy as np
 
 from hogdet.core.arrays import Boxes, Floats, Ints
 from hogdet.detection.candidates import Candidates
-from hogdet.detection.offsets import moved, offsets_to, refined
+from hogdet.detection.networks.verifier import Verifier
+from hogdet.detection.offsets import moved, offsets_to
 from hogdet.detection.pyramid import Pyramid
-from hogdet.detection.verifier import Verifier
 from hogdet.learn.layers import Convolution
 from hogdet.learn.ridge import fit_ridge
 from hogdet.training.data.images import Images
@@ -28,8 +28,8 @@ class Described(NamedTuple):
 
 def deep_features(verifier: Verifier, pyramid: Pyramid, boxes: Boxes, mirror: bool) -> Floats:
     """The last grid of activations, which keeps detail, and then the layer that sums it up."""
-    grid = verifier.activations(pyramid, boxes, -2, mirror=mirror)
-    layer = verifier.convolutions[-2]
+    grid = np.maximum(verifier.activations(pyramid, boxes, -2, mirror=mirror), 0)
+    layer = verifier.layers[-2]
     hidden = np.maximum(grid @ layer.weights.reshape(grid.shape[1], -1) + layer.biases, 0)
     return np.hstack([grid, hidden])
 
@@ -50,7 +50,7 @@ def describe_proposals(
 ) -> Described:
     """After the verifier has moved each box. The rejected boxes come last."""
     moved_hits = [
-        (index, refined(found.boxes, verifier.judge(images.pyramid(index), found.boxes)[1]))
+        (index, verifier.look(images.pyramid(index), found.boxes)[1])
         for index, found in hits.items()
     ]
     parts = [*moved_hits, *((index, images[index].rejected) for index in hits)]
@@ -68,7 +68,7 @@ def with_box_regression(
     image, truth = images.objects.image[rows], images.objects.boxes[rows]
     noise = random.standard_normal((len(rows), 5))
     noise[:, 2:4] = 0.7 * noise[:, 2:4] + 1.2 * noise[:, 4:]
-    boxes, (*below, last) = moved(truth, JITTER * noise[:, :4]), verifier.convolutions
+    boxes, (*below, last) = moved(truth, JITTER * noise[:, :4]), verifier.layers
     hidden = describe(verifier, images, image, boxes)[:, -last.weights.shape[2] :]
     errors = offsets_to(boxes, truth) - (hidden @ last.weights[0, 0] + last.biases)[:, -4:]
     (change,) = fit_ridge(hidden, errors, PENALTY, np.zeros(len(rows), int), 0, 1)

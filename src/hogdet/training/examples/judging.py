@@ -1,19 +1,23 @@
 """Whether every object is labelled, where nobody has said."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from hogdet.core import boxes as geometry
 from hogdet.core.arrays import Flags
-from hogdet.detection.model import Scanner
+from hogdet.detection.model import Model
 from hogdet.detection.nms import nms
-from hogdet.detection.pipeline import propose, shortlist
-from hogdet.detection.proposal_network import ProposalNetwork
-from hogdet.detection.verifier import Verifier
+from hogdet.detection.search import Search
 from hogdet.training.data.images import Images
+from hogdet.training.data.poses import Symmetry
+from hogdet.training.data.views import Views
 from hogdet.training.examples.learner import survey
 from hogdet.training.examples.matches import SURE
 from hogdet.training.held_out import HeldOut
+from hogdet.training.networks.plan import plan_networks
 from hogdet.training.networks.starter import Start
+from hogdet.training.recipe import NetworkRecipe
 from hogdet.training.workers import Workers
 
 FEW_BOXES, FEW_IMAGES = 8, 3  # Too few to hold any out and judge by.
@@ -40,7 +44,7 @@ def few_among_many(
     return sum(int((each.excess > SURE).sum()) for each in found) >= max(3, 1.5 * boxes)
 
 
-def lost_among_others(held_out: HeldOut) -> bool:
+def lost_among_others(held_out: HeldOut, logit: float) -> bool:
     """Whether the held-out objects are spread evenly through a crowd of unlabelled detections.
 
     A weak model also ranks false alarms above objects, but then some objects fall far behind the
@@ -48,30 +52,32 @@ def lost_among_others(held_out: HeldOut) -> bool:
     """
     objects, others = [], []
     for image, found in zip(held_out.truth, held_out.found, strict=True):
-        found, boxes = nms(found, 0.4, 0.7), image.boxes[~image.ignore]
+        found, boxes = nms(found, 0.4, 0.7, temperature=logit), image.boxes[~image.ignore]
         others.append(found.scores[geometry.nearest(found.boxes, image.boxes)[1] < 0.2])
         nearest, overlap = geometry.nearest(boxes, found.boxes)
         objects.append(np.where(overlap > 0.4, np.append(found.scores, 0)[nearest], -np.inf))
     scores, ranked = np.concatenate(objects), np.sort(np.concatenate(others))
-    if len(scores) < 2 or np.quantile(scores, 0.15, method="lower") < -0.5:
+    if len(scores) < 2 or np.quantile(scores, 0.15, method="lower") < -2 * logit:
         return False
     middle, late = np.quantile(len(ranked) - ranked.searchsorted(scores), [0.5, 0.85])
     return bool(middle >= 1.5 + 0.2 * len(scores) and late <= 2.5 * middle)
 
 
-def has_twins(images: Images, scanner: Scanner | ProposalNetwork, starter: Verifier) -> bool:
+def has_twins(images: Images, model: Model, start: Start) -> bool:
     """Whether the objects are all alike, and many unlabelled proposals are just as like them.
 
     A network can learn by heart which of them have labels, so the starter's features are the judge.
     """
+    plan = plan_networks(images, Views.upright(*images.objects), NetworkRecipe(), Symmetry(False))
+    starter = replace(plan.verifier, layers=start.verifier)
     chosen, parts = np.flatnonzero(undecided(images)), []
     for index in chosen[:: -(-len(chosen) // IMAGES_COMPARED)]:
         pyramid, labelled = images.pyramid(index), images[index].boxes
-        hits = shortlist(propose(scanner, pyramid), PROPOSALS_COMPARED)
+        hits = starter.shortlist.best(model.propose(pyramid, Search()), PROPOSALS_COMPARED)
         boxes = nms(hits, 0.3, 0.7).boxes[: min(3 * len(labelled) + 5, PROPOSALS_COMPARED)]
         overlap, cover = geometry.nearest(boxes, labelled)[1], geometry.covered(boxes, labelled)
         parts.append((
-            starter.activations(pyramid, boxes, -2),
+            np.maximum(starter.activations(pyramid, boxes, -2), 0),
             np.full(len(boxes), index),
             overlap > 0.5,
             (overlap < 0.2) & (cover.max(axis=1) < 0.5),

@@ -12,12 +12,13 @@ import numpy as np
 from hogdet.core import boxes as geometry
 from hogdet.core.arrays import Floats
 from hogdet.core.words import counted
-from hogdet.detection.candidates import LOGITS_A_MARGIN, Candidates
-from hogdet.detection.model import Model
-from hogdet.detection.nms import Fusion
-from hogdet.detection.pipeline import allowance, shortlist
-from hogdet.detection.proposal_network import ProposalNetwork
-from hogdet.detection.verifier import Verifier
+from hogdet.detection.candidates import Candidates
+from hogdet.detection.networks.model import NetworkModel
+from hogdet.detection.networks.proposer import ProposalNetwork
+from hogdet.detection.networks.verifier import Verifier
+from hogdet.detection.nms import Suppression
+from hogdet.detection.search import Search
+from hogdet.detection.second_stage import Shortlist
 from hogdet.kernels.network.product import BLOCK
 from hogdet.learn.calibration import Calibration
 from hogdet.learn.layers import Convolution
@@ -26,17 +27,17 @@ from hogdet.training.data.images import Images
 from hogdet.training.data.poses import Symmetry
 from hogdet.training.data.views import Views
 from hogdet.training.examples import features, matches
-from hogdet.training.networks.lesson import Lesson
-from hogdet.training.networks.loop import Schedule
+from hogdet.training.networks.descent import Schedule
+from hogdet.training.networks.plan import plan_networks
 from hogdet.training.networks.proposer import train_proposer
 from hogdet.training.networks.starter import Start
-from hogdet.training.pictures import linearised
-from hogdet.training.planning.networks import plan_networks
-from hogdet.training.recipe import Recipe
+from hogdet.training.networks.training_set import TrainingSet
+from hogdet.training.portraits import linearised
+from hogdet.training.recipe import NetworkRecipe
 from hogdet.training.workers import Workers
 
 STEPS, RATE = 40, 0.015
-FLOOR, BUDGET, LOOKS = -1.4, 6.0, 250  # A proposer that has seen so little gets more tries.
+FLOOR, BUDGET, LOOKS = -5.6, 6.0, 250  # A proposer that has seen so little gets more tries.
 RANDOM_BOXES = 100
 LARGEST = 2.5  # Times the tallest example.
 ONE_HANDED = 0.8  # Mirrored examples that match the others less well than this are not used.
@@ -54,7 +55,7 @@ class Survey(NamedTuple):
 def survey(images: Images, start: Start, random: np.random.Generator, workers: Workers) -> Survey:
     """Look for more objects like the labelled ones."""
     image, boxes, class_id = images.objects
-    plan = plan_networks(images, Views.upright(*images.objects), Recipe(), Symmetry(False))
+    plan = plan_networks(images, Views.upright(*images.objects), NetworkRecipe(), Symmetry(False))
     sizes, tallest = np.sqrt(geometry.areas(boxes)), float(geometry.sizes(boxes)[:, 1].max())
     proposer = dataclasses.replace(
         plan.proposer,
@@ -62,23 +63,27 @@ def survey(images: Images, start: Start, random: np.random.Generator, workers: W
         floor=FLOOR,
         size_range=(plan.proposer.size_range[0], LARGEST * tallest),
     )
-    lesson = Lesson(images, Symmetry(True), Folds(1, np.zeros(len(images), int)))
+    training_set = TrainingSet(images, Symmetry(True), Folds(1, np.zeros(len(images), int)))
     schedule = Schedule(
         "Looking for more objects", STEPS, RATE, plan.weight_decay, all_decoded=True
     )
-    proposer = train_proposer(proposer, lesson, lesson.proposed({}), schedule, random, workers)
+    proposer = train_proposer(
+        proposer, training_set, training_set.proposed({}), schedule, random, workers
+    )
     verifier = dataclasses.replace(
         plan.verifier,
         layers=start.verifier,
         size_limits=(float(sizes.min()) / 2, float(sizes.max()) * 2),
-        budget=BUDGET,
+        shortlist=Shortlist(budget=BUDGET),
     )
     verifier = features.with_box_regression(verifier, images, random)
 
     hits, shares = {}, images.sizes.prod(axis=1) / images.sizes.prod(axis=1).sum()
     for index in range(len(images)):
-        looks = allowance(BUDGET, images[index].size, proposer.size_range[0])
-        hits[index] = shortlist(proposer.scan(images.pyramid(index)), looks + LOOKS * shares[index])
+        looks = verifier.shortlist.looks(images[index].size, proposer.size_range[0])
+        hits[index] = verifier.shortlist.best(
+            proposer.scan(images.pyramid(index), Search()), looks + LOOKS * shares[index]
+        )
         # Random boxes show what plain background is like, where nearly all proposals are objects.
         count = round(RANDOM_BOXES * shares[index])
         places = images.sizes[index] * random.random((count, 2))
@@ -103,23 +108,23 @@ def _examples(plain: Floats, mirrored: Floats, centre: Floats) -> Floats:
 
 def learn_from_examples(
     images: Images, start: Start, random: np.random.Generator, workers: Workers
-) -> Model:
+) -> NetworkModel:
     proposer, verifier, found = survey(images, start, random, workers)
     names, count = images.dataset.class_names, len(images.objects.boxes)
     verifier = dataclasses.replace(
         verifier,
-        layers=_with_discriminants(verifier.convolutions, found, len(names)),
-        proposer_weight=matches.PROPOSER_WEIGHT * SLOPE / LOGITS_A_MARGIN,
+        layers=_with_discriminants(verifier.layers, found, len(names)),
+        proposer_weight=matches.PROPOSER_WEIGHT * SLOPE,
         second_look="same",
         second_weight=1.0,
-        promising=-1.0,
+        promising=-4.0,
     )
-    return Model(
+    return NetworkModel(
         class_names=names,
-        scanner=proposer,
-        fusion=Fusion(overlap=matches.OVERLAP, cover=matches.COVER, class_overlap=0.55),
-        calibration=Calibration((float(LOGITS_A_MARGIN),) * len(names), (0.0,) * len(names)),
-        crop_calibration=Calibration((float(LOGITS_A_MARGIN),)),
+        proposer=proposer,
+        suppression=Suppression(overlap=matches.OVERLAP, cover=matches.COVER, class_overlap=0.55),
+        calibration=Calibration((1.0,) * len(names), (0.0,) * len(names)),
+        crop_calibration=Calibration(),
         threshold=THRESHOLD,
         verifier=verifier,
         crop_zooms=(0.82,),
@@ -130,7 +135,7 @@ def learn_from_examples(
 
 
 def _with_discriminants(
-    layers: list[Convolution], found: dict[int, matches.Matches], classes: int
+    layers: tuple[Convolution, ...], found: dict[int, matches.Matches], classes: int
 ) -> tuple[Convolution, ...]:
     """The last hidden layer gains a unit for each class, which passes on what it sees below."""
     *below, hidden, last = layers

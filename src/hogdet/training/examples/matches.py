@@ -16,7 +16,7 @@ from hogdet.training.examples.features import Described
 ROUNDS, SHRINKAGE, MOST_BACKGROUND = 3, 30.0, 500
 FIRST_SUSPECTS = 60  # So many of the best proposals are not background to begin with.
 FIND_SHARE, REJECTED_COPIES = 0.5, 8  # How much a find counts, and a box that was rejected.
-PROPOSER_WEIGHT = 0.2
+PROPOSER_WEIGHT = 0.05
 OVERLAP, COVER = 0.35, 0.7
 LEAST_LIKENESS = 0.3  # For a match. Likeness is 0 for background and 1 for a typical object.
 MOST_COMPARED = 100

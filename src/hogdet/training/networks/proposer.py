@@ -7,13 +7,13 @@ import numpy as np
 
 from hogdet.core import boxes as geometry
 from hogdet.core.arrays import Flags, Floats, Ints
+from hogdet.detection.networks.proposer import CELL, STRIDE, ProposalNetwork
 from hogdet.detection.offsets import offsets_to
-from hogdet.detection.proposal_network import CELL, LEVEL_RATIO, STRIDE, ProposalNetwork
 from hogdet.detection.window import Window
 from hogdet.learn.calibration import sigmoid
 from hogdet.training.data.views import BACKGROUND, Views, cut_all, rows_by_image
-from hogdet.training.networks.lesson import UNLABELLED_PULL, Lesson, Weighted
-from hogdet.training.networks.loop import Samples, Schedule, descend, offset_slopes
+from hogdet.training.networks.descent import Samples, Schedule, offset_gradient, train_layers
+from hogdet.training.networks.training_set import UNLABELLED_PULL, TrainingSet, Weighted
 from hogdet.training.workers import Workers
 
 BATCH, PATCH = 16, 80
@@ -30,68 +30,68 @@ _POSITIONS = (np.indices((_SIDE, _SIDE))[::-1].reshape(2, -1).T + 0.5) * STRIDE 
 
 def train_proposer(
     network: ProposalNetwork,
-    lesson: Lesson,
+    training_set: TrainingSet,
     mistakes: Weighted,
     schedule: Schedule,
     random: np.random.Generator,
     workers: Workers,
 ) -> ProposalNetwork:
     def draw(count: int) -> Samples:
-        patches = _patches(network, lesson, mistakes, count, random)
-        heat, offsets, known = _targets(network, lesson, patches)
+        patches = _patches(network, training_set, mistakes, count, random)
+        heat, offsets, known = _targets(network, training_set, patches)
 
-        most = np.where(lesson.partial[patches.image], UNLABELLED_PULL, 1)
+        most = np.where(training_set.partial[patches.image], UNLABELLED_PULL, 1)
 
-        def slopes(rows: slice, outputs: Floats) -> Floats:
+        def gradient(rows: slice, outputs: Floats) -> Floats:
             flat = outputs.reshape(len(outputs), _SIDE**2, 5)
             errors = (sigmoid(flat[..., 0]) - heat[rows]) * known[rows]
             errors = np.minimum(errors, most[rows, None])
             boxed = np.where(heat[rows] > 0, heat[rows] + 0.2, 0) * known[rows]
-            moves = offset_slopes(flat[..., 1:], offsets[rows], boxed)
+            moves = offset_gradient(flat[..., 1:], offsets[rows], boxed)
             return np.dstack([errors, moves]).reshape(outputs.shape)
 
-        crops = cut_all(lesson.images, patches, _WINDOW, workers)
-        return Samples(crops, np.zeros((count, 2)), slopes)
+        crops = cut_all(training_set.images, patches, _WINDOW, workers)
+        return Samples(crops, np.zeros((count, 2)), gradient)
 
-    layers = descend(network.layers, draw, (BATCH, PATCH, CELL), schedule, random, workers)
+    layers = train_layers(network.layers, draw, (BATCH, PATCH, CELL), schedule, random, workers)
     return dataclasses.replace(network, layers=layers)
 
 
 def _patches(
     network: ProposalNetwork,
-    lesson: Lesson,
+    training_set: TrainingSet,
     mistakes: Weighted,
     count: int,
     random: np.random.Generator,
 ) -> Views:
     """Patches that hold an object, a hard negative or nothing in particular, at about its level."""
     finest = network.finest_step(min(network.size_range[0], network.least_in_small_images))
-    objects = lesson.objects.draw(round(OBJECT_SHARE * count), random)
+    objects = training_set.objects.draw(round(OBJECT_SHARE * count), random)
     hard = mistakes.draw(round(HARD_SHARE * count), random)
     rest = count - len(objects) - len(hard)
-    anywhere = lesson.anywhere(rest, finest * network.object_size, random)
-    image = np.concatenate([lesson.objects.image[objects], mistakes.image[hard], anywhere[0]])
-    boxes = np.concatenate([lesson.objects.boxes[objects], mistakes.boxes[hard], anywhere[1]])
+    anywhere = training_set.anywhere(rest, finest * network.object_size, random)
+    image = np.concatenate([training_set.objects.image[objects], mistakes.image[hard], anywhere[0]])
+    boxes = np.concatenate([training_set.objects.boxes[objects], mistakes.boxes[hard], anywhere[1]])
 
     steps = np.sqrt(geometry.areas(boxes)) / network.object_size
     steps = np.maximum(steps, finest) * 2 ** random.uniform(-0.5, 0.5, count)
     pixel = steps[:, None] * network.stretch * np.exp(random.normal(0, 0.06, (count, 2)))
     centres = geometry.centres(boxes) + pixel * PATCH * random.uniform(-0.38, 0.38, (count, 2))
     views = Views.upright(image, geometry.around(centres, pixel * PATCH), BACKGROUND)
-    angle, mirrored = lesson.symmetry.draw(count, random)
+    angle, mirrored = training_set.symmetry.draw(count, random)
     return dataclasses.replace(views, angle=angle, mirrored=mirrored)[random.permutation(count)]
 
 
 def _targets(
-    network: ProposalNetwork, lesson: Lesson, patches: Views
+    network: ProposalNetwork, training_set: TrainingSet, patches: Views
 ) -> tuple[Floats, Floats, Flags]:
     """For each position of each patch: the target, the offsets, and whether the labels tell."""
     pixel = geometry.sizes(patches.frame) / PATCH
-    patch, boxes, ignore = _boxes_in(lesson, patches)
+    patch, boxes, ignore = _boxes_in(training_set, patches)
     boxes /= np.tile(pixel[patch], 2)
     sizes, apart = geometry.sizes(boxes), np.abs(_POSITIONS - geometry.centres(boxes)[:, None])
 
-    known = lesson.covers(patches, _POSITIONS * pixel[:, None])
+    known = training_set.covers(patches, _POSITIONS * pixel[:, None])
     region, position = np.nonzero(
         (apart[ignore] < sizes[ignore, None] / 2 + STRIDE / 2).all(axis=2)
     )
@@ -100,7 +100,7 @@ def _targets(
     octaves = np.log2(np.sqrt(sizes.prod(axis=1)) / network.object_size)
     # The finest level must also do for the objects that are smaller still.
     finest = network.finest_step(min(network.size_range[0], network.least_in_small_images))
-    is_finest = np.sqrt(pixel.prod(axis=1))[patch] < finest * math.sqrt(LEVEL_RATIO)
+    is_finest = np.sqrt(pixel.prod(axis=1))[patch] < finest * math.sqrt(network.level_ratio)
     octaves = np.where(is_finest & (octaves < 0), octaves / 3, octaves)
     near = np.flatnonzero(~ignore & (np.abs(octaves) < FAR * OCTAVES))
     apart = apart[near] / np.maximum(SIDE_SHARE * sizes[near, None], LEAST_PIXELS)
@@ -119,14 +119,14 @@ def _targets(
     return heat, offsets, known
 
 
-def _boxes_in(lesson: Lesson, patches: Views) -> tuple[Ints, Floats, Flags]:
+def _boxes_in(training_set: TrainingSet, patches: Views) -> tuple[Ints, Floats, Flags]:
     """Each labelled box that reaches into a patch: which patch, the box as seen there, and whether
     it is an ignore region.
     """
     reach = geometry.sizes(patches.frame).max(axis=1, keepdims=True) * (1.2, 1.2)
     areas, parts = geometry.around(patches.pivot, reach), []
     for rows in rows_by_image(patches.image):
-        image = lesson.images[patches.image[rows[0]]]
+        image = training_set.images[patches.image[rows[0]]]
         row, box = np.nonzero(geometry.intersections(areas[rows], image.boxes))
         parts.append((rows[row], image.boxes[box], image.ignore[box]))
     patch, boxes, ignore = map(np.concatenate, zip(*parts, strict=True))

@@ -8,7 +8,7 @@ import numpy as np
 
 from hogdet.core.errors import HogdetError
 from hogdet.core.files import StrPath
-from hogdet.detection.proposal_network import ProposalNetwork
+from hogdet.detection.networks.model import NetworkModel
 from hogdet.kernels.network.inputs import DEPTH
 from hogdet.learn.layers import Convolution, random_layers
 from hogdet.storage.model_file import BUNDLED, read_model
@@ -52,9 +52,9 @@ def _bundled() -> Start:
 
 def _layers_of(path: StrPath) -> Start:
     model = read_model(path)
-    if not isinstance(model.scanner, ProposalNetwork) or model.verifier is None:
+    if not isinstance(model, NetworkModel):
         raise HogdetError(f"{path}: a starter must be a model of the default recipe")
-    return Start(model.scanner.layers, tuple(model.verifier.convolutions))
+    return Start(model.proposer.layers, model.verifier.layers)
 
 
 def _last_layer(inputs: int, logits: int, bias: float) -> Convolution:

@@ -7,12 +7,12 @@ import numpy as np
 
 from hogdet.core import boxes as geometry
 from hogdet.core.arrays import Boxes, Flags, Floats, Ints
+from hogdet.detection.networks.verifier import Verifier
 from hogdet.detection.offsets import moved, offsets_to
-from hogdet.detection.verifier import Verifier
 from hogdet.training.data.images import Images
 from hogdet.training.data.views import BACKGROUND, Views, cut_all, rows_by_image
-from hogdet.training.networks.lesson import UNLABELLED_PULL, Lesson, Weighted
-from hogdet.training.networks.loop import Samples, Schedule, descend, offset_slopes
+from hogdet.training.networks.descent import Samples, Schedule, offset_gradient, train_layers
+from hogdet.training.networks.training_set import UNLABELLED_PULL, TrainingSet, Weighted
 from hogdet.training.workers import Workers
 
 BATCH = 64
@@ -26,7 +26,7 @@ OCCLUDED_SHARE = 0.4
 EASY_WEIGHT = 0.03  # A proposal is drawn as often as its last error, plus this.
 
 
-class Matches(NamedTuple):
+class Assignment(NamedTuple):
     truth: Boxes
     class_id: Ints
     overlap: Floats
@@ -35,59 +35,69 @@ class Matches(NamedTuple):
 
 def train_verifier(
     verifier: Verifier,
-    lesson: Lesson,
+    training_set: TrainingSet,
     proposals: Weighted,
     schedule: Schedule,
     random: np.random.Generator,
     workers: Workers,
 ) -> Verifier:
-    classes, least = len(lesson.images.dataset.class_names), _least_size(lesson)
+    classes, least = len(training_set.images.dataset.class_names), _least_size(training_set)
     weights = np.append(0.5 * proposals.weights, 0)  # Samples that are no proposal write the last.
     proposals = proposals._replace(weights=weights[:-1])
 
     def draw(count: int) -> Samples:
-        image, boxes, source = _boxes(lesson, proposals, least, count, random)
-        truth, class_id, overlap, known = match(lesson.images, image, boxes)
-        known &= lesson.teaches(image, geometry.centres(truth))
-        angle, mirrored = lesson.symmetry.draw(count, random)
+        image, boxes, source = _boxes(training_set, proposals, least, count, random)
+        truth, class_id, overlap, known = assign(training_set.images, image, boxes)
+        known &= training_set.teaches(image, geometry.centres(truth))
+        angle, mirrored = training_set.symmetry.draw(count, random)
         views = Views.upright(image, truth, class_id, boxes).turn(angle).mirror(mirrored)
         fit = np.clip((overlap - POOR_FIT) / (GOOD_FIT - POOR_FIT), 0, 1)
         targets = (class_id[:, None] == np.arange(classes)) * fit[:, None]
         offsets, boxed = offsets_to(views.frame, views.truth), known & (overlap > POOR_FIT)
 
-        most = np.where(lesson.partial[image] & (overlap < POOR_FIT), UNLABELLED_PULL, 1)
+        most = np.where(training_set.partial[image] & (overlap < POOR_FIT), UNLABELLED_PULL, 1)
 
-        def slopes(rows: slice, outputs: Floats) -> Floats:
+        def gradient(rows: slice, outputs: Floats) -> Floats:
             flat = outputs.reshape(len(outputs), -1)
             odds = np.exp(np.minimum(flat[:, :-4], 60))
             errors = odds / (1 + odds.sum(axis=1, keepdims=True)) - targets[rows]
             errors = np.minimum(errors, most[rows, None]) * known[rows, None]
             weights[source[rows]] = np.abs(errors).max(axis=1) + EASY_WEIGHT * known[rows]
-            moves = offset_slopes(flat[:, -4:], offsets[rows], boxed[rows] * 1.0)
+            moves = offset_gradient(flat[:, -4:], offsets[rows], boxed[rows] * 1.0)
             return np.hstack([errors, moves]).reshape(outputs.shape)
 
         framed = dataclasses.replace(views, frame=verifier.frames(views.frame))
-        crops = cut_all(lesson.images, framed, verifier.window, workers)
-        return Samples(crops, _noisy_extras(verifier, views.frame, random), slopes, OCCLUDED_SHARE)
+        crops = cut_all(training_set.images, framed, verifier.window, workers)
+        return Samples(
+            crops, _noisy_extras(verifier, views.frame, random), gradient, OCCLUDED_SHARE
+        )
 
-    shape = BATCH, verifier.window.size[0], verifier.descriptors[0].stride[0]
-    layers = descend(verifier.convolutions, draw, shape, schedule, random, workers)
+    shape = BATCH, verifier.window.size[0], verifier.cell
+    layers = train_layers(verifier.layers, draw, shape, schedule, random, workers)
     return dataclasses.replace(verifier, layers=layers)
 
 
-def _least_size(lesson: Lesson) -> float:
-    return float(np.sqrt(np.quantile(geometry.areas(lesson.images.objects.boxes), 0.05)))
+def _least_size(training_set: TrainingSet) -> float:
+    return float(np.sqrt(np.quantile(geometry.areas(training_set.images.objects.boxes), 0.05)))
 
 
 def _boxes(
-    lesson: Lesson, proposals: Weighted, least: float, count: int, random: np.random.Generator
+    training_set: TrainingSet,
+    proposals: Weighted,
+    least: float,
+    count: int,
+    random: np.random.Generator,
 ) -> tuple[Ints, Boxes, Ints]:
     """Fresh boxes in a random order: the image of each, and which proposal it was, or -1."""
-    objects = lesson.objects.draw(round(OBJECT_SHARE * count), random)
+    objects = training_set.objects.draw(round(OBJECT_SHARE * count), random)
     proposed = proposals.draw(round(PROPOSAL_SHARE * count), random)
-    anywhere = lesson.anywhere(count - len(objects) - len(proposed), least, random)
-    image = np.concatenate([proposals.image[proposed], lesson.objects.image[objects], anywhere[0]])
-    boxes = np.concatenate([proposals.boxes[proposed], lesson.objects.boxes[objects], anywhere[1]])
+    anywhere = training_set.anywhere(count - len(objects) - len(proposed), least, random)
+    image = np.concatenate(
+        [proposals.image[proposed], training_set.objects.image[objects], anywhere[0]]
+    )
+    boxes = np.concatenate(
+        [proposals.boxes[proposed], training_set.objects.boxes[objects], anywhere[1]]
+    )
     source, jitter = np.full(count, -1), random.choice(OBJECT_JITTERS, count)
     source[: len(proposed)], jitter[: len(proposed)] = proposed, PROPOSAL_JITTER
 
@@ -97,10 +107,12 @@ def _boxes(
     return image[order], moved(boxes, noise[:, :4] * jitter[:, None])[order], source[order]
 
 
-def match(images: Images, image: Ints, boxes: Boxes) -> Matches:
+def assign(images: Images, image: Ints, boxes: Boxes) -> Assignment:
     """The object that each box is on. A box that is on none is its own truth."""
     count = len(boxes)
-    found = Matches(boxes.copy(), np.full(count, BACKGROUND), np.zeros(count), np.ones(count, bool))
+    found = Assignment(
+        boxes.copy(), np.full(count, BACKGROUND), np.zeros(count), np.ones(count, bool)
+    )
     for rows in rows_by_image(image):
         labelled = images[image[rows[0]]]
         if not len(labelled.boxes):

@@ -7,15 +7,15 @@ import numpy as np
 
 from hogdet.core.arrays import Floats
 from hogdet.core.threads import parallel_map
-from hogdet.detection.model import Scanner
 from hogdet.detection.offsets import offsets_to
+from hogdet.detection.templates.sliding_window import SlidingWindow
 from hogdet.learn.ridge import fit_ridge
 from hogdet.learn.svm import LinearFit
 from hogdet.training.data.folds import Folds
 from hogdet.training.data.images import Images
 from hogdet.training.data.views import Views
-from hogdet.training.planning.templates import TemplatePlan
 from hogdet.training.templates.mining import mine
+from hogdet.training.templates.plan import TemplatePlan
 from hogdet.training.templates.pool import Pool
 from hogdet.training.templates.samples import first_samples
 from hogdet.training.workers import Workers
@@ -25,9 +25,9 @@ MOST_ROWS_TO_REFINE = 5000
 
 
 class Templates(NamedTuple):
-    scanner: Scanner
-    held_out: list[Scanner]
-    """For each fold, the scanner as trained without it, over the sizes that are mined."""
+    sliding_window: SlidingWindow
+    held_out: list[SlidingWindow]
+    """For each fold, the templates as trained without it, over the sizes that are mined."""
     samples: Views
     sample_scores: Floats
     """Held out."""
@@ -49,8 +49,8 @@ def train_templates(
         else [None] * len(fits[0])
         for pool, views in zip(pools, samples, strict=True)
     ]
-    *held_out, scanner = (
-        plan.scanner(
+    *held_out, sliding_window = (
+        plan.sliding_window(
             [each[i] for each in fits], [each[i] for each in refiners], for_mining=i < folds.count
         )
         for i in range(folds.count + 1)
@@ -59,7 +59,7 @@ def train_templates(
     every = Views.join(*map(Views.join, samples, [pool.mined for pool in pools]))
     ranked = every[np.argsort(-np.concatenate(scores), kind="stable")]
     return Templates(
-        scanner,
+        sliding_window,
         held_out,
         Views.join(*samples),
         np.concatenate(sampled),

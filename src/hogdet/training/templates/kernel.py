@@ -1,19 +1,21 @@
 """A Gaussian-kernel SVM that rescores what the templates propose, on the same descriptor."""
 
 import dataclasses
+import math
 
 import numpy as np
 
 from hogdet.core.arrays import Floats, Ints, Planes
-from hogdet.detection.candidates import LOGITS_A_MARGIN
-from hogdet.detection.verifier import Verifier
+from hogdet.detection.second_stage import Shortlist
+from hogdet.detection.templates.dense import DenseVerifier
+from hogdet.detection.templates.model import LOGIT
 from hogdet.learn.blocks import multiply
 from hogdet.learn.kernel import GaussianKernel, fit_kernel_svm
 from hogdet.learn.layers import Dense
 from hogdet.training.data.images import Images
 from hogdet.training.data.views import Views, each_batch, rows_by_image
-from hogdet.training.planning.templates import TemplatePlan
 from hogdet.training.templates.fitting import Templates
+from hogdet.training.templates.plan import TemplatePlan
 from hogdet.training.workers import Workers
 
 MOST_SAMPLES = 9000  # Their kernel matrix takes 324 MB.
@@ -41,9 +43,17 @@ def kernel_samples(images: Images, templates: Templates, plan: TemplatePlan) -> 
 
 def train_kernel_verifiers(
     images: Images, views: Views, held_out: Ints, plan: TemplatePlan, workers: Workers
-) -> tuple[Verifier, Verifier]:
+) -> tuple[DenseVerifier, DenseVerifier]:
     """One SVM for each class against the rest: without the rows that are held out, and on all."""
-    blank = Verifier(plan.shapes[0].window, (plan.descriptor,), ())
+    blank = DenseVerifier(
+        window=plan.shapes[0].window,
+        descriptors=(plan.descriptor,),
+        layers=(),
+        shortlist=Shortlist(budget=math.inf),
+        proposer_weight=0.0,
+        second_look="none",
+        runner_up=math.inf,
+    )
     features = np.empty((len(views), np.prod(plan.weight_shape(plan.shapes[0])) + 1), np.float32)
 
     def describe(rows: Ints, crops: Planes) -> None:
@@ -69,8 +79,8 @@ def train_kernel_verifiers(
             return np.append(np.zeros(len(views)), -10.0)
         return fit_kernel_svm(gram, signs, costs)
 
-    def verifier(fits: list[Floats]) -> Verifier:
-        weights = LOGITS_A_MARGIN * np.pad(fits, [(0, 4), (0, 0)]).astype(np.float32)
+    def verifier(fits: list[Floats]) -> DenseVerifier:
+        weights = np.pad(fits, [(0, 4), (0, 0)]).astype(np.float32) / LOGIT
         support = weights[:, :-1].any(axis=0) | (np.arange(len(views)) == 0)
         landmarks = features[support].astype(np.float16).astype(np.float32)  # Halves the file.
         last = Dense(np.ascontiguousarray(weights[:, np.append(support, True)]))

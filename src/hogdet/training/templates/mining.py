@@ -9,13 +9,13 @@ import numpy as np
 from hogdet.core import boxes as geometry
 from hogdet.core.arrays import Boxes, Floats
 from hogdet.core.threads import parallel_map
-from hogdet.detection.model import Scanner
 from hogdet.detection.pyramid import Pyramid
-from hogdet.detection.scan import scan_tile
-from hogdet.detection.tiles import plan_tiles
+from hogdet.detection.templates.scan import scan_tile
+from hogdet.detection.templates.sliding_window import SlidingWindow
+from hogdet.detection.templates.tiles import plan_tiles
 from hogdet.training.data.folds import Folds
 from hogdet.training.data.images import Images
-from hogdet.training.planning.templates import TemplatePlan
+from hogdet.training.templates.plan import TemplatePlan
 from hogdet.training.templates.pool import Pool
 from hogdet.training.workers import Workers
 
@@ -50,15 +50,14 @@ def mine(
     done = 0
     while done < len(order):
         fits = parallel_map(partial(Pool.fit, rough=True), pools, workers.threads)
-        scanner = plan.scanner(fits, for_mining=True)
+        sliding_window = plan.sliding_window(fits, for_mining=True)
         batch = order[done : done + min(max(4, done), count, LARGEST_BATCH)]
         find = partial(
             _find_mistakes,
             images,
-            scanner=scanner.as_in_benchmark() if benchmark else scanner,
+            sliding_window=sliding_window.as_in_benchmark() if benchmark else sliding_window,
             most=max(1, allowance // len(batch)),
             peaks=plan.peaks,
-            shared=plan.shared,
             mirror=benchmark and plan.symmetry.mirror,
         )
         mistakes = workers.map("Mining hard negatives", find, batch, done, len(order))
@@ -77,30 +76,28 @@ def mine(
 def _find_mistakes(
     images: Images,
     index: int,
-    scanner: Scanner,
+    sliding_window: SlidingWindow,
     most: int,
     *,
     peaks: bool,
-    shared: bool,
     mirror: bool = False,
 ) -> list[Mistakes]:
     """For each template, up to `most` background windows of one image that reach its floor.
 
-    Unless templates are `shared` among classes, another class's object is background too.
+    Another class's object is background too.
     An image with no boxes can also be scanned in a `mirror`. Those boxes have x1 < x0.
     """
     pyramid = images.pyramid(index)
     pyramids = (
         [pyramid, Pyramid(pyramid.planes[..., ::-1].transpose(1, 2, 0))] if mirror else [pyramid]
     )
-    found: list[list[tuple[Floats, Boxes, Floats]]] = [[] for _ in scanner.templates]
+    found: list[list[tuple[Floats, Boxes, Floats]]] = [[] for _ in sliding_window.templates]
     bars = np.full(len(found), -np.inf)  # What a window must beat to be among the worst so far.
-    for side, tile in product(pyramids, plan_tiles(scanner, pyramid.width, pyramid.height)):
-        for hits in scan_tile(scanner, side, tile, peaks=peaks):
+    for side, tile in product(pyramids, plan_tiles(sliding_window, pyramid.width, pyramid.height)):
+        for hits in scan_tile(sliding_window, side, tile, peaks=peaks):
             chosen = np.flatnonzero(hits.scores > bars[hits.template_index])
             if len(chosen) and len(images[index].boxes):
-                of_class = None if shared else hits.template.class_id
-                chosen = chosen[images.is_clear(index, hits.boxes[chosen], of_class)]
+                chosen = chosen[images.is_clear(index, hits.boxes[chosen], hits.template.class_id)]
             if len(chosen):
                 chosen = chosen[np.argsort(-hits.scores[chosen], kind="stable")[:most]]
                 kept, boxes = found[hits.template_index], hits.boxes[chosen]

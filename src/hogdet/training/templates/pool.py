@@ -6,7 +6,7 @@ from hogdet.core.arrays import Boxes, Flags, Floats, Ints
 from hogdet.learn.logistic import fit_logistic
 from hogdet.learn.svm import LinearFit, fit_svm
 from hogdet.training.data.views import BACKGROUND, Views
-from hogdet.training.recipe import Recipe
+from hogdet.training.recipe import TemplateRecipe
 
 COST = 0.3  # C, times the features' total variance.
 
@@ -15,7 +15,7 @@ class Pool:
     """Rows are the positives, then the random negatives, then the mined ones, which come and go."""
 
     def __init__(
-        self, length: int, capacity: int, positives: int, folds: Ints, recipe: Recipe
+        self, length: int, capacity: int, positives: int, folds: Ints, recipe: TemplateRecipe
     ) -> None:
         self.recipe = recipe
         self.positives, self.sampled, self.count = positives, len(folds), len(folds)

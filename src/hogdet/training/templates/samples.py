@@ -13,9 +13,9 @@ from hogdet.training.data.folds import Folds
 from hogdet.training.data.images import Images
 from hogdet.training.data.sampling import background_views, object_views, whole_negative_crops
 from hogdet.training.data.views import Views, each_batch
-from hogdet.training.planning.shapes import Shape
-from hogdet.training.planning.templates import TemplatePlan
+from hogdet.training.templates.plan import TemplatePlan
 from hogdet.training.templates.pool import Pool
+from hogdet.training.templates.shapes import TemplateShape
 from hogdet.training.workers import Workers
 
 COPIES_AN_OBJECT = 4
@@ -40,9 +40,9 @@ def first_samples(
     samples, pools = [], []
     for index, (shape, length) in enumerate(zip(plan.shapes, lengths, strict=True)):
         own = posed[shape_of == index]
-        if not len(own):  # Chance drew none of this shape, so any object of its classes must do.
+        if not len(own):  # Chance drew none of this shape, so any object of its class must do.
             objects = Views.upright(*images.objects)
-            own = objects[np.isin(objects.class_id, shape.classes)]
+            own = objects[objects.class_id == shape.class_id]
         positives = _jittered(plan, shape, own[:: len(own) // (2 * room) * 2 + 1], random)
         negatives = _negatives(images, plan, shape, len(positives), room, random)
         if not len(negatives):
@@ -66,7 +66,7 @@ def _store(pool: Pool, descriptor: Descriptor, rows: Ints, crops: Planes) -> Non
 
 
 def _jittered(
-    plan: TemplatePlan, shape: Shape, objects: Views, random: np.random.Generator
+    plan: TemplatePlan, shape: TemplateShape, objects: Views, random: np.random.Generator
 ) -> Views:
     """Framed, and then moved by as much as an object can lie between the scanned windows."""
     objects = objects.framed(shape.window)
@@ -80,7 +80,7 @@ def _jittered(
 def _negatives(
     images: Images,
     plan: TemplatePlan,
-    shape: Shape,
+    shape: TemplateShape,
     positives: int,
     most: int,
     random: np.random.Generator,

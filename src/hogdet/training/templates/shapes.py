@@ -12,17 +12,16 @@ from hogdet.detection.window import Window
 from hogdet.features.descriptor import Descriptor
 from hogdet.features.fhog import FHOG
 from hogdet.training.data.views import Views
-from hogdet.training.recipe import Recipe
+from hogdet.training.recipe import TemplateRecipe
 
 ASPECT_TOLERANCE = 0.35  # In log aspect ratio. A box this far from its template overlaps it by 0.7.
-SIZE_TOLERANCE = 0.6  # Classes further apart in log size get templates of their own.
-MOST_SHAPES_A_GROUP = 5
-MOST_GROUPS = 6
+MOST_SHAPES_A_CLASS = 5
+CELLS = 6.5  # Across an object.
 LONGEST_ASPECT = 12.0
 
 
 @dataclass(frozen=True, eq=False)
-class Shape:
+class TemplateShape:
     """A template that is yet to be learned."""
 
     window: Window
@@ -30,39 +29,32 @@ class Shape:
     """The least object height to look for."""
     least_mined: float
     """The same for background. Crops hold so little that they are also zoomed into."""
-    classes: tuple[int, ...]
+    class_id: int
 
 
 def choose_shapes(
-    posed: Views, recipe: Recipe, crops: bool, crops_are_windows: bool
-) -> tuple[Descriptor, tuple[Shape, ...]]:
-    groups = (
-        _class_groups(posed)
-        if recipe.verify
-        else [(c,) for c in np.unique(posed.class_id).tolist()]
-    )
-    clusters: list[tuple[tuple[int, ...], Boxes]] = []
-    for classes in groups:
-        boxes = posed.truth[np.isin(posed.class_id, classes)]
+    posed: Views, recipe: TemplateRecipe, crops: bool, crops_are_windows: bool
+) -> tuple[Descriptor, tuple[TemplateShape, ...]]:
+    clusters: list[tuple[int, Boxes]] = []
+    for class_id in np.unique(posed.class_id).tolist():
+        boxes = posed.truth[posed.class_id == class_id]
         parts = [boxes] if recipe.window else _split_by_aspect(boxes)
-        clusters += [(classes, part) for part in parts]
+        clusters += [(class_id, part) for part in parts]
 
-    # A verifier makes up for a coarse template; without one, the template needs more cells.
-    cells = 6.0 if recipe.verify else 6.5
     smallest = min(_smallest_wanted(np.sqrt(geometry.areas(boxes))) for _, boxes in clusters)
-    descriptor = recipe.descriptor or FHOG(_cell_size(smallest / cells), colour=True)
+    descriptor = recipe.descriptor or FHOG(_cell_size(smallest / CELLS), colour=True)
     shapes = []
-    for classes, boxes in clusters:
+    for class_id, boxes in clusters:
         if recipe.window:
             aspect = math.exp(np.median(log_aspects(posed.truth)))
             window = _given_window(recipe, aspect, crops, crops_are_windows)
         else:
-            window = _fitted_window(boxes, descriptor, cells, recipe.margin, crops)
+            window = _fitted_window(boxes, descriptor, CELLS, recipe.margin, crops)
         if min(descriptor.grid_shape(*window.size[::-1])) < 1:
             raise HogdetError(f"window {window.size} is too small for {descriptor}; enlarge it")
         least = _least_height(boxes, window)
         zoomed = min(least, max(least / 3, window.object_size[1]))
-        shapes.append(Shape(window, least, zoomed if crops else least, classes))
+        shapes.append(TemplateShape(window, least, zoomed if crops else least, class_id))
     return descriptor, tuple(shapes)
 
 
@@ -71,29 +63,11 @@ def log_aspects(boxes: Boxes) -> Floats:
     return np.log(np.clip(ratios, 1 / LONGEST_ASPECT, LONGEST_ASPECT))
 
 
-def _class_groups(posed: Views) -> list[tuple[int, ...]]:
-    """Merge the closest classes until none are alike in both shape and size."""
-    classes = np.unique(posed.class_id).tolist()
-    traits = np.column_stack([
-        log_aspects(posed.truth) / ASPECT_TOLERANCE,
-        np.log(geometry.areas(posed.truth)) / 2 / SIZE_TOLERANCE,
-    ])  # fmt: skip
-    typical = np.array([np.median(traits[posed.class_id == each], axis=0) for each in classes])
-    apart = np.abs(typical[:, None] - typical).max(axis=2) + np.diag(np.full(len(classes), np.inf))
-    groups: dict[int, tuple[int, ...]] = {index: (each,) for index, each in enumerate(classes)}
-    while len(groups) > 1 and (apart.min() < 1 or len(groups) > MOST_GROUPS):
-        first, second = divmod(int(apart.argmin()), len(classes))
-        groups[first] += groups.pop(second)
-        apart[first] = apart[:, first] = np.maximum(apart[first], apart[second])
-        apart[second] = apart[:, second] = np.inf
-    return list(groups.values())
-
-
 def _split_by_aspect(boxes: Boxes) -> list[Boxes]:
     """k-means on the log aspect ratio, with the fewest clusters that fit nearly every box."""
     aspects = log_aspects(boxes)
     low, high = np.quantile(aspects, [0.02, 0.98])
-    for count in range(1, MOST_SHAPES_A_GROUP + 1):
+    for count in range(1, MOST_SHAPES_A_CLASS + 1):
         centres = low + (high - low) * (np.arange(count) + 0.5) / count
         for _ in range(8):
             nearest = np.abs(aspects[:, None] - centres).argmin(axis=1)
@@ -135,7 +109,9 @@ def _fitted_window(
     return Window(tuple(window.tolist()), tuple(size.tolist()), "inside" if crops else "context")
 
 
-def _given_window(recipe: Recipe, aspect: float, crops: bool, crops_are_windows: bool) -> Window:
+def _given_window(
+    recipe: TemplateRecipe, aspect: float, crops: bool, crops_are_windows: bool
+) -> Window:
     assert recipe.window is not None
     margin = 0 if crops and not crops_are_windows else recipe.margin or 0
     width, height = (side - 2.0 * margin for side in recipe.window)

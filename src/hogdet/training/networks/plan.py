@@ -6,16 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from hogdet.core import boxes as geometry
-from hogdet.detection.proposal_network import REACH, ProposalNetwork
-from hogdet.detection.verifier import Verifier
+from hogdet.detection.networks.proposer import ProposalNetwork
+from hogdet.detection.networks.verifier import Verifier
 from hogdet.detection.window import Window
-from hogdet.features.fhog import FHOG
 from hogdet.training.data.images import Images
 from hogdet.training.data.poses import Symmetry
 from hogdet.training.data.views import Views
-from hogdet.training.recipe import Recipe
+from hogdet.training.recipe import NetworkRecipe
 
 CELLS = 12  # Across the verifier's window.
+CONTEXT = 1.5  # That window, in boxes.
 LARGE = 80  # Objects of this size have the detail for cells of 6 pixels, and not just 4.
 OBJECT_SIZES = 18.0, 28.0  # In a level's pixels. Small objects get fewer, and so little enlarging.
 FEWEST_STEPS, STEPS_FOR_TEN, STEPS_FOR_A_HUNDRED = 50, 410, 1650
@@ -33,7 +33,9 @@ class NetworkPlan:
     """Whether the images fit the memory budget, so that cutting samples costs no decoding."""
 
 
-def plan_networks(images: Images, posed: Views, recipe: Recipe, symmetry: Symmetry) -> NetworkPlan:
+def plan_networks(
+    images: Images, posed: Views, recipe: NetworkRecipe, symmetry: Symmetry
+) -> NetworkPlan:
     crops, (width, height) = images.dataset.crops, geometry.sizes(posed.truth).T
     sizes = np.sqrt(width * height)
     narrow, typical, wide = np.quantile(width / height, [0.1, 0.5, 0.9]).tolist()
@@ -45,27 +47,23 @@ def plan_networks(images: Images, posed: Views, recipe: Recipe, symmetry: Symmet
     likely = median * math.exp(-3 * np.log(sizes).std())
     likely = max(likely, math.sqrt(np.median(images.sizes.prod(axis=1))) / 30)
     least = min(median / 2, smallest, likely)
-    least = max(least, min(object_size / REACH, small), object_size / 4)
+    least = max(least, min(object_size / ProposalNetwork.reach, small), object_size / 4)
     proposer = ProposalNetwork(
         (), object_size, (narrow, typical, wide), (least / math.sqrt(narrow), math.inf)
     )
     cell = recipe.verifier_cell or (6 if np.quantile(sizes, 0.25) > LARGE else 4)
-    # A crop has no surroundings, and its size says nothing.
-    inner = CELLS * cell / (0.95 if crops else recipe.context)
+    # A crop's surroundings are made up, and its size says nothing.
+    inner = CELLS * cell / (recipe.context or (0.95 if crops else CONTEXT))
     # Objects that all have one oblong shape can be stretched to fill the window.
     shapes = np.log(width / height)
     variety = min(2 * (shapes.std() + 0.02) / (abs(shapes.mean()) + 0.02), 1)
     verifier = Verifier(
-        Window((CELLS * cell,) * 2, (inner, inner)),
-        (FHOG(cell, colour=True),),
-        (),
+        window=Window((CELLS * cell,) * 2, (inner, inner)),
+        cell=cell,
+        layers=(),
         squaring=0.0 if crops else float(variety) / 2,
         size_limits=(1.0, 1.0) if crops else (smallest, largest),
-        proposer_weight=0.25,
         second_look="mirrored" if symmetry.mirror else "same",
-        second_weight=0.55,
-        promising=-0.5,
-        budget=0.6,
     )
 
     return NetworkPlan(

@@ -11,16 +11,18 @@ from hogdet.core import boxes as geometry
 from hogdet.core.arrays import Floats, Ints
 from hogdet.core.errors import HogdetError
 from hogdet.core.words import counted
+from hogdet.datasets import Dataset
 from hogdet.datasets.drafts import listed
-from hogdet.detection.model import Scanner, Template
+from hogdet.detection.crops import is_window
+from hogdet.detection.templates.sliding_window import SlidingWindow, Template
 from hogdet.features.descriptor import Descriptor
 from hogdet.learn.svm import LinearFit
-from hogdet.training.data.cleaning import box_name, crops_are_windows
+from hogdet.training.data.cleaning import box_name
 from hogdet.training.data.images import Images
 from hogdet.training.data.poses import Symmetry
 from hogdet.training.data.views import Views, cut_all
-from hogdet.training.planning.shapes import Shape, choose_shapes, log_aspects
-from hogdet.training.recipe import Recipe
+from hogdet.training.recipe import TemplateRecipe
+from hogdet.training.templates.shapes import TemplateShape, choose_shapes, log_aspects
 from hogdet.training.workers import Workers
 
 SCALES_PER_OCTAVE = 5.0  # Box regression makes up for the gaps between so few.
@@ -30,40 +32,38 @@ SAMPLE_SHARE = 0.75  # Of the memory budget. The rest is for decoded images.
 
 @dataclass(frozen=True, eq=False)
 class TemplatePlan:
-    recipe: Recipe
+    recipe: TemplateRecipe
     """For the settings that it never leaves open, such as the learner's."""
     symmetry: Symmetry
     descriptor: Descriptor
-    shapes: tuple[Shape, ...]
+    shapes: tuple[TemplateShape, ...]
     scales_per_octave: float
     steps_per_stride: int
     mining_rounds: int
     peaks: bool
     """Whether only local maxima are hits."""
-    shared: bool
-    """Whether a template proposes for all of its classes, and leaves them to a verifier."""
     crops_are_windows: bool
     memory: float
     """Bytes that samples may take."""
 
-    def weight_shape(self, shape: Shape) -> tuple[int, int, int]:
+    def weight_shape(self, shape: TemplateShape) -> tuple[int, int, int]:
         return *self.descriptor.grid_shape(*shape.window.size[::-1]), self.descriptor.depth
 
     def shape_of(self, views: Views) -> Ints:
         """For each view, the shape that serves its class with the nearest aspect ratio."""
         aspects = np.log([shape.window.aspect for shape in self.shapes])
         mismatch = np.abs(log_aspects(views.truth)[:, None] - aspects)
-        serves = np.array([np.isin(views.class_id, shape.classes) for shape in self.shapes]).T
+        serves = views.class_id[:, None] == [shape.class_id for shape in self.shapes]
         nearest: Ints = np.where(serves, mismatch, np.inf).argmin(axis=1)
         return nearest
 
-    def scanner(
+    def sliding_window(
         self,
         fits: Sequence[LinearFit],
         refiners: Sequence[Floats | None] | None = None,
         *,
         for_mining: bool = False,
-    ) -> Scanner:
+    ) -> SlidingWindow:
         """The templates, with a fit and perhaps a box regressor for each."""
         templates = tuple(
             Template(
@@ -71,20 +71,22 @@ class TemplatePlan:
                 fit.weights.astype(np.float32).reshape(self.weight_shape(shape)),
                 fit.bias,
                 (shape.least_mined if for_mining else shape.least, math.inf),
-                class_id=shape.classes[0],
+                class_id=shape.class_id,
                 refiner=refiner,
             )
             for shape, fit, refiner in zip(
                 self.shapes, fits, refiners or [None] * len(fits), strict=True
             )
         )
-        return Scanner(self.descriptor, templates, self.scales_per_octave, self.steps_per_stride)
+        return SlidingWindow(
+            self.descriptor, templates, self.scales_per_octave, self.steps_per_stride
+        )
 
 
 def plan_templates(
     images: Images,
     posed: Views,
-    recipe: Recipe,
+    recipe: TemplateRecipe,
     symmetry: Symmetry,
     random: np.random.Generator,
     workers: Workers,
@@ -110,10 +112,17 @@ def plan_templates(
         recipe.steps_per_stride(descriptor),
         rounds if recipe.mining_rounds is None else recipe.mining_rounds,
         peaks=recipe.fusion == "greedy",
-        shared=recipe.verify,
         crops_are_windows=are_windows,
         memory=recipe.memory_mb * 2**20 * SAMPLE_SHARE,
     )
+
+
+def crops_are_windows(dataset: Dataset, recipe: TemplateRecipe) -> bool:
+    """Whether the positive crops were cut as the recipe's window, with its margin."""
+    if not dataset.crops or recipe.window is None or not recipe.margin:
+        return False
+    sizes = {image.size for image in dataset.images if len(image.boxes)}
+    return recipe.crop_margin is not None or all(is_window(size, recipe.window) for size in sizes)
 
 
 def misfits(images: Images, plan: TemplatePlan) -> list[str]:

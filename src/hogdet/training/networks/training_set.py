@@ -6,7 +6,7 @@ import numpy as np
 
 from hogdet.core import boxes as geometry
 from hogdet.core.arrays import Boxes, Flags, Floats, Ints
-from hogdet.detection.candidates import LOGITS_A_MARGIN, Candidates
+from hogdet.detection.candidates import Candidates
 from hogdet.learn.calibration import sigmoid
 from hogdet.training.data.folds import Folds
 from hogdet.training.data.images import Images
@@ -30,7 +30,7 @@ class Weighted(NamedTuple):
         return random.choice(len(self.image), count, p=self.weights / self.weights.sum())
 
 
-class Lesson:
+class TrainingSet:
     def __init__(self, images: Images, symmetry: Symmetry, folds: Folds, without: int = -1) -> None:
         """Everything but the fold `without`."""
         self.images, self.symmetry, self._folds, self._without = images, symmetry, folds, without
@@ -56,14 +56,14 @@ class Lesson:
     def proposed(self, found: dict[int, Candidates]) -> Weighted:
         """Proposals, the likelier ones more often, and the boxes that a person has rejected."""
         rejected = {
-            index: Candidates.of(image.rejected, np.ones(len(image.rejected)))
+            index: Candidates.of(image.rejected, np.full(len(image.rejected), np.inf))
             for index, image in enumerate(self.images.dataset.images)
             if len(image.rejected)
         }
         parts = [*found.values(), *rejected.values()]
         image = np.repeat([*found, *rejected], [len(each.scores) for each in parts]).astype(int)
         boxes, scores, *_ = Candidates.join(parts)
-        return self.weighted(image, boxes, np.sqrt(sigmoid(LOGITS_A_MARGIN * scores)))
+        return self.weighted(image, boxes, np.sqrt(sigmoid(scores)))
 
     def anywhere(self, count: int, least: float, random: np.random.Generator) -> tuple[Ints, Boxes]:
         """Random squares from that size up. As in a scan, small ones far outnumber large ones."""

@@ -17,19 +17,17 @@ import numpy as np
 from hogdet.core import boxes as geometry
 from hogdet.core.arrays import Floats, Ints
 from hogdet.core.pickling import PicklesWithoutCaches
-from hogdet.detection.candidates import LOGITS_A_MARGIN, Candidates
+from hogdet.detection.candidates import Candidates
 from hogdet.detection.offsets import moved
 from hogdet.detection.pyramid import MOST_ENLARGEMENT, Pyramid
+from hogdet.detection.search import Search
 from hogdet.features.fhog import FHOG
 from hogdet.kernels.network.inference import Quantised, quantise, run_network
 from hogdet.learn.layers import Convolution
 
 CELL, STRIDE = 4, 8  # Level pixels to a HOG cell, and to a position.
-LEVEL_RATIO = 2**0.5
-REACH = 2**0.4  # A level finds objects this much smaller or larger than its own.
-LARGEST_TILE, SMALLEST_LEVEL, HALO = 64, 8, 2  # In positions.
+LARGEST_TILE, HALO = 64, 2  # In positions.
 TILES_A_CALL = 64  # Bounds memory, and the wait after Ctrl-C.
-SMALL_IMAGE = 15  # Boxes of the least height that fit along the side of a small image.
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,8 +42,17 @@ class ProposalNetwork(PicklesWithoutCaches):
     """The least and greatest object heights to look for, in pixels."""
     least_in_small_images: float = math.inf
     """Small images cost little, and so may be searched down to this height."""
-    floor: float = -1.1
-    """Positions that score less are dropped at once."""
+    small_image: float = 15.0
+    """They are searched from the height of which so many fit along their side."""
+    floor: float = -4.4
+    """Positions with a lower logit are dropped at once."""
+    level_ratio: float = 2**0.5
+    reach: float = 2**0.4
+    """A level finds objects this much smaller or larger than its own."""
+    most_enlargement: float = MOST_ENLARGEMENT
+    smallest_level: int = 8
+    """In positions a side."""
+    largest_offset: float = 2.0
 
     @property
     def descriptor(self) -> FHOG:
@@ -61,39 +68,32 @@ class ProposalNetwork(PicklesWithoutCaches):
         return quantise(self.layers)
 
     def least_height(self, width: int, height: int) -> float:
-        small = max(self.least_in_small_images, math.sqrt(width * height) / SMALL_IMAGE)
+        small = max(self.least_in_small_images, math.sqrt(width * height) / self.small_image)
         return min(self.size_range[0], small)
 
     def finest_step(self, least_height: float) -> float:
         """Image pixels to a pixel of the level that finds narrow objects of that height."""
-        step = least_height * math.sqrt(self.aspects[0]) * REACH / self.object_size
-        return max(step, 1 / MOST_ENLARGEMENT)
+        step = least_height * math.sqrt(self.aspects[0]) * self.reach / self.object_size
+        return max(step, 1 / self.most_enlargement)
 
-    def scan(
-        self,
-        pyramid: Pyramid,
-        min_size: float | None = None,
-        max_size: float | None = None,
-        regions: Floats | None = None,
-    ) -> Candidates:
-        """The box of every position that reaches the floor.
-
-        A row of `regions` is x0, y0, x1, y1 of where centres may lie, and a range of heights.
-        """
-        key = None if regions is None else tuple(map(tuple, regions.tolist()))
-        batches = _plan(self, pyramid.width, pyramid.height, min_size, max_size, key)
+    def scan(self, pyramid: Pyramid, search: Search) -> Candidates:
+        """The box of every position that reaches the floor."""
+        size = pyramid.width, pyramid.height
+        places = None if search.places is None else tuple(map(tuple, search.places.tolist()))
+        least = search.least_height(self.least_height(*size))
+        batches = _plan(self, *size, least, search.max_size, places)
         return Candidates.join([self._scan_tiles(pyramid, tiles) for tiles in batches])
 
     def positions(self, width: int, height: int) -> int:
         """How many windows `scan` tries by default."""
-        batches = _plan(self, width, height, None, None, None)
+        batches = _plan(self, width, height, self.least_height(width, height), None, None)
         return sum(int(geometry.areas(tiles.owned * 1.0).sum()) for tiles in batches)
 
     def _scan_tiles(self, pyramid: Pyramid, tiles: "_Tiles") -> Candidates:
         outputs = run_network(
             self.quantised, CELL, pyramid.octaves, tiles.boxes, tiles.groups, tiles.positions
         )
-        hits = np.flatnonzero(outputs[:, 0] >= self.floor * LOGITS_A_MARGIN)
+        hits = np.flatnonzero(outputs[:, 0] >= self.floor)
         tile = tiles.groups[:, 4].searchsorted(hits, "right") - 1
         groups, owned, boxes = tiles.groups[tile], tiles.owned[tile], tiles.boxes[tile]
         place = np.column_stack(np.divmod(hits - groups[:, 4], groups[:, 2] // STRIDE)[::-1])
@@ -104,7 +104,7 @@ class ProposalNetwork(PicklesWithoutCaches):
         )
         outputs = outputs[hits[own]].astype(np.float64)
         return Candidates.of(
-            moved(squares[own], outputs[:, 1:], 2.0), outputs[:, 0] / LOGITS_A_MARGIN
+            moved(squares[own], outputs[:, 1:], self.largest_offset), outputs[:, 0]
         )
 
 
@@ -122,37 +122,37 @@ def _plan(
     network: ProposalNetwork,
     width: int,
     height: int,
-    min_size: float | None,
+    least: float,
     max_size: float | None,
-    regions: tuple[tuple[float, ...], ...] | None,
+    places: tuple[tuple[float, ...], ...] | None,
 ) -> list[_Tiles]:
-    least, greatest = network.least_height(width, height), network.size_range[1]
-    if max_size is not None:
-        least, greatest = min(least, max_size / 2), max_size
-    step = network.finest_step(least if min_size is None else min_size)
+    greatest = network.size_range[1] if max_size is None else max_size
+    step, reach, fewest = network.finest_step(least), network.reach, network.smallest_level
     narrow, _, wide = np.sqrt(network.aspects).tolist()
     across, down = network.stretch.tolist()
     rows: list[tuple[float, ...]] = []
-    while (size := step * network.object_size) <= REACH * math.sqrt(width * height):
-        heights = size / REACH / wide, size * REACH / narrow
+    while (size := step * network.object_size) <= reach * math.sqrt(width * height):
+        heights = size / reach / wide, size * reach / narrow
         if heights[0] > greatest:
             break
         for left, top, right, bottom, low, high in (
-            [(0, 0, width, height, 0, math.inf)] if regions is None else regions
+            [(0, 0, width, height, 0, math.inf)] if places is None else places
         ):
             if low <= heights[1] and heights[0] <= high:
-                columns = _spans(width, step * across, left, right)
-                for x, y in product(columns, _spans(height, step * down, top, bottom)):
+                columns = _spans(width, step * across, left, right, fewest)
+                for x, y in product(columns, _spans(height, step * down, top, bottom, fewest)):
                     rows.append(tuple(value for pair in zip(x, y, strict=True) for value in pair))
-        step *= LEVEL_RATIO
+        step *= network.level_ratio
     table = np.reshape(rows, (-1, 10))
     return [_batch(table[i : i + TILES_A_CALL]) for i in range(0, len(table), TILES_A_CALL)]
 
 
-def _spans(size: int, step: float, low: float, high: float) -> Iterator[tuple[float, ...]]:
+def _spans(
+    size: int, step: float, low: float, high: float, fewest: int
+) -> Iterator[tuple[float, ...]]:
     """Tiles along one axis: start and end in the image, positions, and those that it owns."""
     pitch = step * STRIDE
-    count = max(math.ceil(size / pitch), SMALLEST_LEVEL)
+    count = max(math.ceil(size / pitch), fewest)
     origin = (size - count * pitch) / 2
     first = max(math.floor((low - origin) / pitch), 0)
     stop = min(math.ceil((high - origin) / pitch), count)

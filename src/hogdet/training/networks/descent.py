@@ -26,7 +26,7 @@ MOST_DRAWN = 150 * 2**20  # Bytes of crops.
 class Samples(NamedTuple):
     crops: Planes
     extras: Floats
-    slopes: Callable[[slice, Floats], Floats]
+    gradient: Callable[[slice, Floats], Floats]
     """From some rows and the network's outputs for them, to the loss's gradient there."""
     occluded: float = 0.0
     """The share of them to cover in part."""
@@ -40,7 +40,7 @@ class Schedule(NamedTuple):
     all_decoded: bool
 
 
-def descend(
+def train_layers(
     layers: Sequence[Convolution],
     draw: Callable[[int], Samples],
     batch_shape: tuple[int, int, int],
@@ -64,19 +64,19 @@ def descend(
         _occlude(inputs, side // cell, samples.occluded, random)
         network = network or Backprop(layers, inputs, side // cell)
         results = network.forward(inputs)
-        slopes = np.zeros_like(results)
-        slopes[..., :outputs] = samples.slopes(rows, results[..., :outputs])
+        gradient = np.zeros_like(results)
+        gradient[..., :outputs] = samples.gradient(rows, results[..., :outputs])
         rate = schedule.rate * min((step + 1) / (WARM_UP * steps), 1 - step / steps)
-        optimiser.step(network.backward(slopes), rate)
+        optimiser.step(network.backward(gradient), rate)
         if workers.progress:
             workers.progress(schedule.stage, step + 1, steps)
     return _for_detection(layers, outputs)
 
 
-def offset_slopes(outputs: Floats, offsets: Floats, weights: Floats) -> Floats:
+def offset_gradient(outputs: Floats, offsets: Floats, weights: Floats) -> Floats:
     """The gradient of the smooth L1 loss, which a few wrong labels cannot sway."""
-    slopes: Floats = np.clip(outputs - OFFSET_GAIN * offsets, -1, 1)
-    return slopes * (OFFSET_WEIGHT * weights[..., None])
+    gradient: Floats = np.clip(outputs - OFFSET_GAIN * offsets, -1, 1)
+    return gradient * (OFFSET_WEIGHT * weights[..., None])
 
 
 def _jitter_colour(colour: Floats, random: np.random.Generator) -> None:

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from hogdet.core.arrays import Floats
-from hogdet.detection.model import Scanner
-from hogdet.detection.pyramid import MOST_ENLARGEMENT
+from hogdet.detection.templates.sliding_window import SlidingWindow
 
 LARGEST_TILE = 2048  # Level pixels on a side. Bounds memory whatever the image's size.
 
@@ -37,7 +36,7 @@ class Tile(NamedTuple):
 
 
 def plan_tiles(
-    scanner: Scanner,
+    sliding_window: SlidingWindow,
     width: int,
     height: int,
     min_size: float | None = None,
@@ -54,17 +53,17 @@ def plan_tiles(
     tiles: list[Tile] = []
     side, axes = 0, {}
     half, wanted = (
-        2 ** (0.5 / scanner.scales_per_octave),
+        2 ** (0.5 / sliding_window.scales_per_octave),
         [] if regions is None else regions.tolist(),
     )
-    for step, chosen in _levels(scanner, width, height, min_size, max_size):
+    for step, chosen in _levels(sliding_window, width, height, min_size, max_size):
         # The first level is about a quarter of the work, so only many threads need it cut up.
         side = side or min(
             LARGEST_TILE, max(512, int(math.sqrt(8 * width * height / threads) / step))
         )
         if chosen not in axes:
-            axes[chosen] = _axis(scanner, chosen, 0), _axis(scanner, chosen, 1)
-        tall = [step * scanner.templates[index].window.object_size[1] for index in chosen]
+            axes[chosen] = _axis(sliding_window, chosen, 0), _axis(sliding_window, chosen, 1)
+        tall = [step * sliding_window.templates[index].window.object_size[1] for index in chosen]
         low, high = min(tall) / half, max(tall) * half
         boxes = [box for *box, least, greatest in wanted if least <= high and greatest >= low]
         if regions is not None and not boxes:
@@ -102,22 +101,27 @@ def _hull(first: range, second: range) -> range:
 
 
 def _levels(
-    scanner: Scanner, width: int, height: int, min_size: float | None, max_size: float | None
+    sliding_window: SlidingWindow,
+    width: int,
+    height: int,
+    min_size: float | None,
+    max_size: float | None,
 ) -> Iterator[tuple[float, tuple[int, ...]]]:
     """Each level's image pixels to a level pixel, and the templates that run on it."""
-    ratio = 2 ** (1 / scanner.scales_per_octave)
+    ratio = 2 ** (1 / sliding_window.scales_per_octave)
     half = math.sqrt(ratio)  # A level finds objects this much smaller or larger than its own.
     ranges = []
-    for template in scanner.templates:
+    for template in sliding_window.templates:
         least, greatest = template.size_range
         if min_size is not None:
             least, greatest = min_size, max(greatest, 2 * min_size)
         if max_size is not None:
             least, greatest = (min(least, max_size / 2) if min_size is None else least), max_size
-        fits = min(height, width / template.window.aspect) / (1 - scanner.overhang)
+        fits = min(height, width / template.window.aspect) / (1 - sliding_window.overhang)
         tall = template.window.object_size[1]
         first = max(
-            least * min(half, math.sqrt(greatest / max(least, 1e-9))) / tall, 1 / MOST_ENLARGEMENT
+            least * min(half, math.sqrt(greatest / max(least, 1e-9))) / tall,
+            1 / sliding_window.most_enlargement,
         )
         ranges.append((first, min(greatest * half, fits) / tall))
 
@@ -179,16 +183,16 @@ class _Grid(NamedTuple):
                 yield Span(start + (low * stride + shift) * step, step, length, owned)
 
 
-def _axis(scanner: Scanner, chosen: tuple[int, ...], axis: int) -> _Axis:
-    stride = scanner.descriptor.stride[1 - axis]
-    windows = [scanner.templates[index].window for index in chosen]
-    inner = 0.5 - scanner.overhang  # From an object's centre to where the image may end.
+def _axis(sliding_window: SlidingWindow, chosen: tuple[int, ...], axis: int) -> _Axis:
+    stride = sliding_window.descriptor.stride[1 - axis]
+    windows = [sliding_window.templates[index].window for index in chosen]
+    inner = 0.5 - sliding_window.overhang  # From an object's centre to where the image may end.
     return _Axis(
         stride,
         max(window.size[axis] for window in windows),
         min(window.size[axis] for window in windows),
         max(window.size[axis] / 2 - inner * window.object_size[axis] for window in windows),
-        math.ceil(scanner.descriptor.reach / stride) + 1,  # One more, to tell local maxima.
-        range(0, stride, math.ceil(stride / scanner.steps_per_stride)),
+        math.ceil(sliding_window.descriptor.reach / stride) + 1,  # One more, to tell local maxima.
+        range(0, stride, math.ceil(stride / sliding_window.steps_per_stride)),
         windows[0].stretch if axis == 0 else 1.0,
     )

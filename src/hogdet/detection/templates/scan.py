@@ -8,13 +8,18 @@ import numpy as np
 
 from hogdet.core.arrays import Boxes, Floats, Ints
 from hogdet.core.threads import even_batches, kernel_threads, parallel_map
-from hogdet.detection.model import Scanner, Template
+from hogdet.detection.candidates import Candidates
+from hogdet.detection.offsets import moved
 from hogdet.detection.pyramid import Pyramid
-from hogdet.detection.tiles import Span, Tile, plan_tiles
+from hogdet.detection.search import Search
+from hogdet.detection.templates.sliding_window import SlidingWindow, Template
+from hogdet.detection.templates.tiles import Span, Tile, plan_tiles
 from hogdet.kernels.scan.hits import (
     BOX,
     FIELDS,
+    OFFSETS,
     SCORE,
+    TEMPLATE,
     Placement,
     Positions,
     copy_windows,
@@ -50,8 +55,21 @@ class Hits(NamedTuple):
         return windows.reshape(len(chosen), self.template.weights.size)
 
 
+def propose(
+    sliding_window: SlidingWindow, pyramid: Pyramid, search: Search, *, peaks: bool
+) -> Candidates:
+    """The boxes of the windows that reach their template's floor, after box regression."""
+    table = scan_pyramid(
+        sliding_window, pyramid, search.min_size, search.max_size, peaks, search.places
+    )
+    template = table[:, TEMPLATE].astype(np.int64)
+    classes = np.array([each.class_id for each in sliding_window.templates])
+    boxes = moved(table[:, BOX], table[:, OFFSETS], sliding_window.largest_offset)
+    return Candidates(boxes, table[:, SCORE], classes[template], template)
+
+
 def scan_pyramid(
-    scanner: Scanner,
+    sliding_window: SlidingWindow,
     pyramid: Pyramid,
     min_size: float | None,
     max_size: float | None,
@@ -59,15 +77,15 @@ def scan_pyramid(
     regions: Floats | None = None,
 ) -> Floats:
     """The hits of `scan_tile` for all the tiles, in one table."""
-    threads, packed = kernel_threads(), scanner.packed.values
+    threads, packed = kernel_threads(), sliding_window.packed.values
     # The frames of a video share one plan, but regions change with every frame.
     plan = _remembered_plan if regions is None else _plan
     tiles, writer, batches = plan(
-        scanner, pyramid.width, pyramid.height, min_size, max_size, peaks, threads, regions
+        sliding_window, pyramid.width, pyramid.height, min_size, max_size, peaks, threads, regions
     )
 
     def scan(tile: Tile) -> list[Floats]:
-        return [hits.table for hits in scan_tile(scanner, pyramid, tile, peaks=peaks)]
+        return [hits.table for hits in scan_tile(sliding_window, pyramid, tile, peaks=peaks)]
 
     if writer is None:
         tables = [table for found in parallel_map(scan, tiles, threads) for table in found]
@@ -76,18 +94,20 @@ def scan_pyramid(
     return np.concatenate([np.zeros((0, FIELDS)), *tables])
 
 
-def scan_tile(scanner: Scanner, pyramid: Pyramid, tile: Tile, *, peaks: bool) -> Iterator[Hits]:
+def scan_tile(
+    sliding_window: SlidingWindow, pyramid: Pyramid, tile: Tile, *, peaks: bool
+) -> Iterator[Hits]:
     """Each template's windows above its floor or, with `peaks`, the local maxima among them."""
     planes = pyramid.cut(np.array([tile.box]), tile.down.length, tile.across.length)
-    grid = scanner.descriptor.grids(planes)[0]
+    grid = sliding_window.descriptor.grids(planes)[0]
     for index in tile.templates:
-        template, placement = scanner.templates[index], _place(scanner, tile, index)
-        table = find_hits(grid, scanner.packed.values, placement, peaks)
+        template, placement = sliding_window.templates[index], _place(sliding_window, tile, index)
+        table = find_hits(grid, sliding_window.packed.values, placement, peaks)
         yield Hits(index, template, grid, table, placement.most_hits(peaks=False))
 
 
-def _place(scanner: Scanner, tile: Tile, index: int) -> Placement:
-    descriptor, template = scanner.descriptor, scanner.templates[index]
+def _place(sliding_window: SlidingWindow, tile: Tile, index: int) -> Placement:
+    descriptor, template = sliding_window.descriptor, sliding_window.templates[index]
     points = descriptor.grid_shape(tile.down.length, tile.across.length)
 
     def along(axis: int, span: Span) -> Positions:
@@ -104,7 +124,7 @@ def _place(scanner: Scanner, tile: Tile, index: int) -> Placement:
         along(0, tile.down),
         along(1, tile.across),
         index,
-        scanner.packed.starts[index],
+        sliding_window.packed.starts[index],
         template.refiner is not None,
         template.bias,
         template.floor,
@@ -112,7 +132,7 @@ def _place(scanner: Scanner, tile: Tile, index: int) -> Placement:
 
 
 def _plan(
-    scanner: Scanner,
+    sliding_window: SlidingWindow,
     width: int,
     height: int,
     min_size: float | None,
@@ -121,16 +141,18 @@ def _plan(
     threads: int,
     regions: Floats | None,
 ) -> tuple[list[Tile], Writer | None, list[Batch]]:
-    tiles = plan_tiles(scanner, width, height, min_size, max_size, threads, regions)
-    writer = scanner.descriptor.writer(max((tile.across.length for tile in tiles), default=0))
+    tiles = plan_tiles(sliding_window, width, height, min_size, max_size, threads, regions)
+    writer = sliding_window.descriptor.writer(
+        max((tile.across.length for tile in tiles), default=0)
+    )
     if writer is None:
         return tiles, None, []
-    placed = [[_place(scanner, tile, index) for index in tile.templates] for tile in tiles]
+    placed = [[_place(sliding_window, tile, index) for index in tile.templates] for tile in tiles]
     sizes = [sum(each.most_hits(peaks) for each in placements) for placements in placed]
 
     def layout(tile: Tile) -> TileLayout:
         size = tile.across.length, tile.down.length
-        grid = *scanner.descriptor.grid_shape(*size[::-1]), scanner.descriptor.depth
+        grid = *sliding_window.descriptor.grid_shape(*size[::-1]), sliding_window.descriptor.depth
         return TileLayout(*tile.box, *size, *grid)
 
     runs = even_batches(sizes, threads, HITS_A_THREAD)

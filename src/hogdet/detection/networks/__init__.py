@@ -1,0 +1,1 @@
+"""The default detector: a tiny network proposes boxes, and a small one verifies them."""

@@ -1,0 +1,1 @@
+"""The published methods: linear templates that slide over a pyramid of features."""

@@ -1,1 +1,0 @@
-"""Every choice that a recipe leaves open, made before anything is fitted."""
