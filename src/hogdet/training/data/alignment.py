@@ -55,8 +55,11 @@ def aligned(images: Images, workers: Workers) -> Images:
         likeness[:, 0] += LEAST_GAIN
         chosen = likeness.argmax(axis=1)
 
+    if not chosen.any():
+        return images
+    # Where crops are loose, their shapes say little, so all take the typical one.
     result = list(images.dataset.images)
     boxes = frames.reshape(len(objects), -1, 4)[everyone, chosen] + np.tile(objects.pivot, 2)
-    for image, box in zip(objects.image[chosen > 0], boxes[chosen > 0], strict=True):
+    for image, box in zip(objects.image, boxes, strict=True):
         result[image] = dataclasses.replace(result[image], boxes=box[None])
     return images.changed(result)
