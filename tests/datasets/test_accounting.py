@@ -111,7 +111,6 @@ def point(name):
     [
         {"x.csv": CSV + "b.jpg,cat,5,5,5,5"},
         {"x.csv": CSV + "b.jpg,cat,500,5,600,9"},
-        {"x.csv": CSV + "b.jpg,cat,,,,"},
         {"a.json": labelme(), "b.json": point("cat")},
         {"a.xml": voc(), "b.xml": "<annotation><object><name>cat</name></object></annotation>"},
     ],
@@ -119,6 +118,12 @@ def point(name):
 def test_a_skipped_box_does_not_make_a_background(tmp_path, files):
     dataset = read_dataset(make(tmp_path, files, ["a.jpg", "b.jpg"]))
     assert names_of(dataset) == ["a.jpg"] and "can be used: b.jpg" in dataset.summary()
+
+
+@pytest.mark.parametrize("name", ["", "cat", "nothing"])
+def test_a_row_with_no_box_marks_a_background(tmp_path, name):
+    dataset = read_dataset(make(tmp_path, {"x.csv": f"{CSV}b.jpg,{name},,,,"}, ["a.jpg", "b.jpg"]))
+    assert boxes_of(dataset, 1) == [] and ("x.csv line 4" in dataset.summary()) == (name == "cat")
 
 
 def test_a_shape_of_a_class_that_has_no_boxes_hides_no_object(tmp_path):

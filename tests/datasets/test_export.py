@@ -1,3 +1,4 @@
+import codecs
 import csv
 import json
 import os
@@ -73,7 +74,8 @@ def test_names_stay_text_and_inside_the_folder(tmp_path, format):
     assert {path.parent for path in list_files(tmp_path)} == {tmp_path / "deep/out"}
     assert [name for name, _ in boxes_of(read_dataset(written))] == names
     if format == "csv":
-        row = list(csv.reader(written.read_text("utf-8").splitlines()))[1]
+        row = list(csv.reader(written.read_text("utf-8-sig").splitlines()))[1]
+        assert written.read_bytes().startswith(codecs.BOM_UTF8)  # Or Excel misreads the name.
         assert (row[0], row[3]) == ("'=up.png", "'" + names[0])
 
 

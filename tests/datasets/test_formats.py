@@ -118,7 +118,7 @@ def test_coco_images_that_share_an_id_are_an_error(tmp_path):
     ],
 )
 def test_yolo_lines_are_decided_one_by_one(line):
-    boxes = list(yolo.parse(f"0 0.5 0.5 1 1\n\n{line}"))
+    boxes = [(number, shape.box) for number, shape in yolo.parse(f"0 0.5 0.5 1 1\n\n{line}")]
     assert boxes == [(0, (0, 0, 1, 1)), (1, (0.25, 0.375, 0.75, 0.625))]
 
 

@@ -89,7 +89,7 @@ def test_any_value_in_any_place_of_a_json_file(document, data):
     assert_sound_or_explained({"a.json": document})
 
 
-@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("format", [*FORMATS, "cvat", "label-studio"])
 @given(objects=st.lists(st.tuples(NAMES.filter(len), BOXES), max_size=4, unique_by=repr))
 def test_what_is_written_reads_back_the_same(format, objects):
     names, boxes = [name for name, _ in objects], [box for _, box in objects]

@@ -287,7 +287,8 @@ def test_fractions_that_are_all_whole(tmp_path):
 
 @pytest.mark.parametrize("ending", ["0.91 1", "0.91 27", "27"])
 def test_yolo_with_a_score_and_a_track(ending):
-    assert list(yolo.parse(f"0 .5 .5 1 1 {ending}")) == [(0, (0, 0, 1, 1))]
+    ((number, shape),) = yolo.parse(f"0 .5 .5 1 1 {ending}")
+    assert (number, shape.box) == (0, (0, 0, 1, 1))
 
 
 @pytest.mark.parametrize(
@@ -337,3 +338,81 @@ def test_a_file_in_no_known_format_is_called_that(tmp_path, files):
         with pytest.raises(HogdetError, match=f"{name}: it is in no known label format") as error:
             read_dataset(path)
         assert "YOLO" not in str(error.value)
+
+
+def test_an_object_with_pieces_and_a_box_is_one_object(tmp_path):
+    """Datumaro and CVAT keep a COCO object as its polygons and its box, in one group."""
+    pieces = [10, 5, 15, 5, 15, 25], [25, 5, 30, 5, 30, 25]
+    document = datumaro()
+    cat, dog = (shapes := document["items"][0]["annotations"])
+    shapes += [{"type": "polygon", "label_id": 0, "points": each, "group": 7} for each in pieces]
+    cat["group"] = dog["group"] = 7
+    assert boxes_of(read(tmp_path / "with", {"x.json": document})) == BOXES
+    shapes.remove(cat)
+    assert boxes_of(read(tmp_path / "without", {"x.json": document})) == [DOG, CAT]
+    polygons = "".join(
+        f'<polygon label="cat" group_id="7" points="{str(each)[1:-1]}"/>' for each in pieces
+    )
+    xml = f'<annotations><image name="a.jpg">{polygons}</image></annotations>'
+    assert boxes_of(read(tmp_path / "cvat", {"x.xml": xml})) == [CAT]
+
+
+def test_several_boxes_in_a_group_are_several_objects(tmp_path):
+    document = datumaro()
+    for shape in document["items"][0]["annotations"]:
+        shape |= {"group": 1, "label_id": None}
+    assert boxes_of(read(tmp_path, {"x.json": document})) == [("object", box) for _, box in BOXES]
+
+
+@pytest.mark.parametrize("name", ["is_crowd", "IsCrowd", "ignored"])
+def test_a_crowd_is_ignored_however_it_is_spelled(tmp_path, name):
+    shape = f'<box xtl="1" ytl="1" xbr="9" ybr="9"><attribute name="{name}">true</attribute></box>'
+    xml = f'<annotations><image name="a.jpg">{shape}</image></annotations>'
+    for number, files in enumerate([{"x.json": datumaro(**{name: True})}, {"x.xml": xml}]):
+        assert read(tmp_path / str(number), files).images[0].ignore.all()
+
+
+def test_a_box_that_is_merely_occluded_in_cvat_is_an_object_in_its_mot_export(tmp_path):
+    rows = "1,1,10,5,20,20,1,1,0.0\n1,2,40,10,30,20,0,1,1.0\n"
+    dataset = read(tmp_path, {"gt/gt.txt": rows, "gt/labels.txt": "nut"}, ["img1/000001.png"])
+    assert dataset.images[0].ignore.tolist() == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "numbers", "frame", "expected"),
+    [
+        ("out{}", range(1, 13), 2, 2),
+        ("cam2_{}_rgb", [0, 1, 9, 10], 10, 9),
+        ("DSC_{}", range(98, 103), 3, 100),
+        ("out{}", [5, 10, 15], 10, 10),
+    ],
+)
+def test_mot_frames_follow_the_numbers_in_their_names(tmp_path, pattern, numbers, frame, expected):
+    images = [f"img1/{pattern.format(number)}.png" for number in numbers]
+    dataset = read(tmp_path, {"gt/gt.txt": f"{frame},1,11,11,20,20,1,1,1\n"}, images)
+    (name,) = (image.name for image in dataset.images if len(image.boxes))
+    assert name == f"img1/{pattern.format(expected)}.png"
+
+
+@pytest.mark.parametrize("cell", ["", "nan", "inf", "x", '"1,102"'])
+def test_a_bad_mot_cell_is_named(cell):
+    with pytest.raises(ValueError, match=r"(value 3|102.) on line 1"):
+        list(mot.parse(f"1,1,{cell},20,30,60,1,1,1"))
+
+
+@pytest.mark.parametrize("line", ['1,1,"1,102.5",2,3,6', "1;1;1.102,5;2;3;6;;", "1 1 1102,5 2 3 6"])
+def test_mot_numbers_as_spreadsheets_write_them(line):
+    assert next(mot.parse(line, first_pixel=0)).corners == (1102.5, 2, 1105.5, 8)
+
+
+def test_dota_corners_may_have_exponents(tmp_path):
+    text = "1e1 5 3.0E+1 5 30 25 +10 25 cat 0\n40 1.4e-14 70 1.4e-14 70 30 40 30 2euro 0\n"
+    assert boxes_of(read(tmp_path, {"a.txt": text})) == [CAT, ("2euro", [40, 0, 70, 30])]
+
+
+def test_a_null_label_from_via_is_no_class_called_none(tmp_path):
+    document = via()
+    (entry,) = document.values()
+    attributes = entry["regions"][1]["region_attributes"]
+    attributes |= dict.fromkeys(attributes)
+    assert read(tmp_path, {"x.json": document}).class_names == ("cat", "object")

@@ -33,6 +33,9 @@ class LabelFormat(StrEnum):
     YOLO = "yolo"
     VOC = "voc"
     CSV = "csv"
+    DOTA = "dota"
+    CVAT = "cvat"
+    LABEL_STUDIO = "label-studio"
 
 
 FORMAT_OF_SUFFIX = {".json": LabelFormat.COCO, ".csv": LabelFormat.CSV}

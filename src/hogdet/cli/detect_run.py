@@ -21,7 +21,7 @@ from hogdet.batch.run import BatchRun
 from hogdet.batch.sources import expand
 from hogdet.batch.tables import CountTable, ObjectTable, ResultTable
 from hogdet.cli import terminal
-from hogdet.cli.detect_options import FORMAT_OF_SUFFIX, DetectOptions
+from hogdet.cli.detect_options import DetectOptions
 from hogdet.cli.options import WrongCall, unless_stdout
 from hogdet.cli.tally import Tally, describe
 from hogdet.core.errors import HogdetError
@@ -153,14 +153,12 @@ def _files(options: DetectOptions, batch: BatchRun, sources: list[str]) -> list[
         if video := next(filter(batch.is_video, sources), None):
             name = without_secrets(video)
             raise WrongCall(f"--labels describes image files, but {name} is a video; leave it out")
-        suffix = {format: end for end, format in FORMAT_OF_SUFFIX.items()}.get(
-            options.labels_format
-        )
-        if suffix == options.labels.suffix.lower():
-            outputs.append((options.labels, LABELS))
-        else:
+        from hogdet.datasets.export import single_file
+
+        path = single_file(options.labels_format, options.labels)
+        if path != options.labels:
             check_folder(options.labels)
-            outputs.append((options.labels / f"annotations{suffix}" if suffix else None, LABELS))
+        outputs.append((path, LABELS))
     return outputs
 
 

@@ -31,11 +31,19 @@ class Claim:
 class Collector:
     """Each format's reader is handed one, and adds its images and classes to it."""
 
-    def __init__(self, root: Path, wanted: Split, chosen_file: Path | None = None) -> None:
+    def __init__(
+        self,
+        root: Path,
+        wanted: Split,
+        chosen_file: Path | None = None,
+        oriented: bool | None = None,
+    ) -> None:
         self.root = root
         self.wanted = wanted
         self.chosen_file = chosen_file
         """The label file that the user pointed at."""
+        self.oriented = oriented
+        """Whether turned boxes are wanted, even of polygons. None leaves it to the labels."""
         self.finder = ImageFinder(root)
         self.claims: list[Claim] = []
         self.classes: dict[Path, Collection[str]] = {}

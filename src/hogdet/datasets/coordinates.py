@@ -1,10 +1,12 @@
 """Works out what a label's numbers count: fractions or pixels, upright or stored, at what size."""
 
 import math
-from collections.abc import Sequence
-from typing import Literal
+from collections.abc import Callable, Sequence
+from typing import Any, Literal
 
-from hogdet.datasets.drafts import Corners, Draft, Label, Notes
+import numpy as np
+
+from hogdet.datasets.drafts import Draft, Label, Notes
 from hogdet.media.images import Header, Orientation
 
 Frame = Literal["auto", "upright", "stored"]
@@ -44,10 +46,7 @@ def in_upright_pixels(
     elif draft.declared_size not in (None, size, size[::-1] if header.orientation.swap else None):
         labels = _resized(draft, size, name, notes, habits)
     if frame == "stored":
-        return [
-            label._replace(corners=_turned(label.corners, header.orientation, *header.size))
-            for label in labels
-        ]
+        return [_turned(label, header.orientation, *header.size) for label in labels]
     return labels
 
 
@@ -120,23 +119,27 @@ def _are_small(labels: list[Label]) -> bool:
 def _fit(labels: list[Label], width: float, height: float) -> bool:
     return all(
         max(x0, x1) <= width + ROUNDING and max(y0, y1) <= height + ROUNDING
-        for _, (x0, y0, x1, y1), _ in labels
+        for x0, y0, x1, y1 in (label.corners for label in labels)
     )
 
 
 def _scaled(labels: list[Label], across: float, down: float) -> list[Label]:
-    return [
-        Label(class_name, (x0 * across, y0 * down, x1 * across, y1 * down), ignore)
-        for class_name, (x0, y0, x1, y1), ignore in labels
-    ]
+    return [_moved(label, lambda x, y: (x * across, y * down)) for label in labels]
 
 
-def _turned(corners: Corners, orientation: Orientation, width: int, height: int) -> Corners:
-    x0, y0, x1, y1 = corners
-    if orientation.swap:
-        x0, y0, x1, y1 = y0, x0, y1, x1
-    if orientation.mirror_x:
-        x0, x1 = width - x1, width - x0
-    if orientation.mirror_y:
-        y0, y1 = height - y1, height - y0
-    return x0, y0, x1, y1
+def _turned(label: Label, orientation: Orientation, width: int, height: int) -> Label:
+    def upright(x: Any, y: Any) -> tuple[Any, Any]:
+        x, y = (y, x) if orientation.swap else (x, y)
+        return width - x if orientation.mirror_x else x, height - y if orientation.mirror_y else y
+
+    label = _moved(label, upright)
+    x0, y0, x1, y1 = label.corners
+    x0, x1 = (x1, x0) if orientation.mirror_x else (x0, x1)
+    y0, y1 = (y1, y0) if orientation.mirror_y else (y0, y1)
+    return label._replace(corners=(x0, y0, x1, y1))
+
+
+def _moved(label: Label, move: Callable[[Any, Any], tuple[Any, Any]]) -> Label:
+    corners = (*move(*label.corners[:2]), *move(*label.corners[2:]))
+    points = None if label.points is None else np.column_stack(move(*label.points.T))
+    return label._replace(corners=corners, points=points)

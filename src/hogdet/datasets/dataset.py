@@ -3,19 +3,20 @@
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hogdet.core import arrays
+from hogdet.core import arrays, turned
 from hogdet.core.arrays import Boxes, Flags, Floats, Ints, Pixels
 from hogdet.core.errors import HogdetError
 from hogdet.core.words import counted
+from hogdet.datasets import orientation, outlines
 from hogdet.datasets.coordinates import Frame, Habits, in_upright_pixels
-from hogdet.datasets.drafts import ANY_CLASS, DEFAULT_CLASS, Corners, Draft, Label, Notes
+from hogdet.datasets.drafts import ANY_CLASS, DEFAULT_CLASS, Draft, Notes
 from hogdet.datasets.names import short_names
 from hogdet.datasets.parsing import class_name
 from hogdet.datasets.repair import note_similar_classes, repair
@@ -41,7 +42,7 @@ class LabelledImage:
     confidence: Floats | None = None
     """How sure a detector was of each box, if they are detections."""
     corners: arrays.Corners | None = None
-    """In an oriented set, each box's four corners. `boxes` then enclose them."""
+    """In an oriented set, each object's turned box, which may overhang the image."""
 
     def pixels(self) -> Pixels:
         return read_image(self.source)
@@ -77,7 +78,8 @@ class Dataset:
         """A set from memory. Each argument has one entry for each image.
 
         `images` are RGB or grey arrays, Pillow images or paths. An entry of `boxes` is rows of
-        x0, y0, x1, y1 in pixels, or empty for a background. An entry of `labels` is a class name
+        x0, y0, x1, y1 in pixels, or empty for a background, or (count, 4, 2) corners of turned
+        boxes, which make the set oriented. An entry of `labels` is a class name
         for each box, or one for them all; `ignore` likewise marks ignore regions. `complete` says
         whether every object of an image is labelled, and an entry of `rejected` is boxes around
         things that are not objects. One value of `labels`, `ignore` or `complete` serves for all.
@@ -96,7 +98,24 @@ class Dataset:
             strict=True,
         )
         drafts = [_draft(index, *entry) for index, entry in enumerate(entries)]
-        return assemble(drafts, Notes())
+        oriented = any(label.is_turned for draft in drafts for label in draft.labels)
+        return assemble(drafts, Notes(), oriented=oriented)
+
+    @property
+    def oriented(self) -> bool:
+        """Whether its boxes are turned. Every image then has `corners`."""
+        return any(image.corners is not None for image in self.images)
+
+    def with_orientation(self, oriented: bool) -> "Dataset":
+        """With `corners` on every image, upright ones where it has no others, or on none."""
+
+        def corners(image: LabelledImage) -> arrays.Corners | None:
+            own = image.boxes if image.corners is None else image.corners
+            return turned.corners(own) if oriented else None
+
+        if all((image.corners is not None) == oriented for image in self.images):
+            return self
+        return replace(self, images=tuple(replace(i, corners=corners(i)) for i in self.images))
 
     def summary(self) -> str:
         """What was used, repaired and skipped."""
@@ -120,7 +139,7 @@ class Dataset:
         return (
             counted(len(self), "image")
             + (f", {backgrounds} of them background" if backgrounds else "")
-            + f"; boxes: {classes or 'none'}"
+            + f"; {'turned ' * self.oriented}boxes: {classes or 'none'}"
             + (f"; ignore regions: {ignored}" if ignored else "")
         )
 
@@ -133,6 +152,7 @@ def assemble(
     root: Path | None = None,
     frame: Frame = "auto",
     clip: bool = True,
+    oriented: bool | None = None,
 ) -> Dataset:
     """Measures the images and repairs their labels.
 
@@ -141,12 +161,20 @@ def assemble(
     measured = list(_measured(list(drafts), root, notes))
     habits = Habits([(draft, header) for _, draft, header in measured])
     boxed = {label.class_name for _, draft, _ in measured for label in draft.labels} | {ANY_CLASS}
+    placed = [
+        in_upright_pixels(d, header, name, notes, habits, frame) for name, d, header in measured
+    ]
+    if oriented is None:
+        oriented = orientation.are_turned([label for labels in placed for label in labels])
     checked = []
-    for name, draft, header in measured:
+    for (name, draft, header), labels in zip(measured, placed, strict=True):
         for shape in draft.skipped:
             notes.add(shape.what, shape.where)
-        placed = in_upright_pixels(draft, header, name, notes, habits, frame)
-        labels = repair(placed, header.size, name, notes, clip=clip)
+        labels = [
+            orientation.with_rectangle(each) if oriented else each._replace(points=None)
+            for each in labels
+        ]
+        labels = repair(labels, header.size, name, notes, clip=clip)
         # A point on an object shows that it is there, but a line along a road hides no car.
         lost = any(shape.class_name in boxed for shape in draft.skipped)
         if not labels and (draft.labels or lost):
@@ -170,6 +198,9 @@ def assemble(
             np.array([label.ignore for label in labels], np.bool_),
             draft.complete,
             np.array(draft.rejected, np.float64).reshape(-1, 4),
+            corners=np.array([each.points for each in labels]).reshape(-1, 4, 2)
+            if oriented
+            else None,
         )
         for name, draft, size, labels in checked
     )
@@ -222,8 +253,10 @@ def _draft(
     if not isinstance(complete, bool | np.bool_ | None):
         raise HogdetError(f"complete[{index}] must be True, False or None, not {complete!r:.40}")
     draft = Draft(source, complete=None if complete is None else bool(complete))
-    draft.rejected = _rows(f"rejected[{index}]", () if rejected is None else rejected)
-    corners = _rows(f"boxes[{index}]", boxes)
+    draft.rejected = [
+        each.box for each in _outlines(f"rejected[{index}]", () if rejected is None else rejected)
+    ]
+    corners = _outlines(f"boxes[{index}]", boxes)
     if not corners:
         return draft
     columns = []
@@ -236,15 +269,19 @@ def _draft(
             )
         columns.append(np.broadcast_to(column, len(corners)))
     rows = zip(corners, *columns, strict=True)
-    draft.labels = [Label(class_name(name), box, bool(flag)) for box, name, flag in rows]
+    draft.labels = [box.label(class_name(name), bool(flag)) for box, name, flag in rows]
     return draft
 
 
-def _rows(argument: str, boxes: ArrayLike) -> list[Corners]:
+def _outlines(argument: str, boxes: ArrayLike) -> list[outlines.Outline]:
     try:
         corners = np.array(boxes, np.float64, ndmin=2)
     except (TypeError, ValueError) as error:
         raise HogdetError(f"{argument} must be rows of four numbers: x0, y0, x1, y1") from error
+    if corners.shape[1:] == (4, 2):
+        return [outlines.polygon(points, is_turned=True) for points in corners]
     if corners.size and corners.shape[1:] != (4,):
         raise HogdetError(f"{argument} has shape {corners.shape}; give rows of x0, y0, x1, y1")
-    return [(x0, y0, x1, y1) for x0, y0, x1, y1 in corners.reshape(-1, 4).tolist()]
+    return [
+        outlines.Outline((x0, y0, x1, y1)) for x0, y0, x1, y1 in corners.reshape(-1, 4).tolist()
+    ]

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from hogdet.core.arrays import Pixels
+from hogdet.core.arrays import Floats, Pixels
 
 Corners = tuple[float, float, float, float]
 
@@ -18,6 +18,10 @@ class Label(NamedTuple):
     corners: Corners
     """x0, y0, x1, y1: 0-based, with the far edge excluded."""
     ignore: bool = False
+    points: Floats | None = None
+    """(count, 2): the polygon or the turned box that `corners` hold."""
+    is_turned: bool = False
+    """The points were drawn as a turned box, and not as a polygon."""
 
 
 class Skipped(NamedTuple):

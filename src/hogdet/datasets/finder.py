@@ -13,6 +13,7 @@ from hogdet.core.files import list_files, name_key
 from hogdet.datasets.names import portable
 from hogdet.datasets.splits import is_split_name, split_of
 from hogdet.media.images import is_image
+from hogdet.media.video import VIDEO_SUFFIXES
 
 _LABEL_FOLDER = re.compile(r"(annotations?|anns?|labels?(txt)?|xmls?)([\W_].*)?", re.IGNORECASE)
 _KIND_OF_FOLDER = re.compile(
@@ -109,6 +110,18 @@ class ImageFinder:
         if lead is None and label_file in self.far_away:
             return Lead([self.far_away[label_file]], wanted, None)
         return lead
+
+    def video(self, reference: str) -> Path | None:
+        """The video with this base name, in the folders that agree best with its path."""
+        videos = [path for path in self.files if path.suffix.lower() in VIDEO_SUFFIXES]
+        for key, loosely in _keys(reference):
+            named = [p for p in videos if (_loose_key if loosely else name_key)(p.name) == key]
+            if named:
+                best, *tied = Lead(named, portable(reference), None).nearest()
+                if tied:
+                    raise ValueError(f"{best.name!r} could be {best} or {tied[0]}")
+                return best
+        return None
 
     def label_of(self, image: Path, suffix: str) -> Path | None:
         """The label file in the `labels` folder that mirrors `images`, or else beside the image."""

@@ -21,6 +21,8 @@ def merge(sets: Sequence[Dataset], titles: Sequence[str]) -> Dataset:
         return sets[0]
     if len(set(titles)) < len(titles):
         titles = [f"{title} {number}" for number, title in enumerate(titles, 1)]
+    oriented = any(dataset.oriented for dataset in sets)
+    sets = [dataset.with_orientation(oriented) for dataset in sets]
     names = list(dict.fromkeys(name for dataset in sets for name in dataset.class_names))
     notes = Notes()
     images: dict[object, LabelledImage] = {}
@@ -59,9 +61,10 @@ def merge(sets: Sequence[Dataset], titles: Sequence[str]) -> Dataset:
 def _joined(first: LabelledImage, second: LabelledImage) -> LabelledImage:
     """Kept apart, each copy would teach that the other's objects are background."""
     new = np.ones(len(second.boxes), bool)
+    old, added = (each.boxes if each.corners is None else each.corners for each in (first, second))
     for class_id in np.unique(second.class_id):
         rows = second.class_id == class_id
-        _, overlap = nearest(second.boxes[rows], first.boxes[first.class_id == class_id])
+        _, overlap = nearest(added[rows], old[first.class_id == class_id])
         new[rows] = overlap < _SAME_OBJECT
     stated = [image.complete for image in (first, second) if image.complete is not None]
     return replace(
@@ -72,4 +75,5 @@ def _joined(first: LabelledImage, second: LabelledImage) -> LabelledImage:
         complete=any(stated) if stated else None,
         rejected=np.concatenate([first.rejected, second.rejected]),
         confidence=None,
+        corners=None if first.corners is None else np.concatenate([old, added[new]]),
     )

@@ -6,11 +6,8 @@ import unicodedata
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-import numpy as np
-from numpy.typing import ArrayLike
-
 from hogdet.core.documents import Element, number
-from hogdet.datasets.drafts import DEFAULT_CLASS, Corners, Label
+from hogdet.datasets.drafts import DEFAULT_CLASS, Corners
 
 DETECTIONS = "detections by hogdet"
 """Marks labels that a detector wrote, in the formats that have no place for a confidence."""
@@ -51,40 +48,6 @@ def from_inclusive(x0: float, y0: float, x1: float, y1: float) -> Corners:
     A 0 is tolerated, and a mere click, with both ends equal, stays empty.
     """
     return x0 - (1 <= x0 < x1), y0 - (1 <= y0 < y1), x1 - (1 <= x1 < x0), y1 - (1 <= y1 < y0)
-
-
-def enclosing(points: ArrayLike) -> Corners:
-    """The box around points that are given as pairs, or as x, y, x, y, ..."""
-    xs, ys = np.reshape(points, (-1, 2)).T
-    return float(xs.min()), float(ys.min()), float(xs.max()), float(ys.max())
-
-
-def turned(corners: Corners, degrees: float, pivot: tuple[float, float] | None = None) -> Corners:
-    """The box around a rectangle that is turned clockwise, by default about its centre."""
-    if not degrees:
-        return corners
-    x0, y0, x1, y1 = corners
-    x, y = pivot or ((x0 + x1) / 2, (y0 + y1) / 2)
-    cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
-    offsets = [(across - x, down - y) for across in (x0, x1) for down in (y0, y1)]
-    return enclosing([(x + a * cos - d * sin, y + a * sin + d * cos) for a, d in offsets])
-
-
-def from_ellipse(x: float, y: float, across: float, down: float, degrees: float = 0) -> Corners:
-    """The box around an ellipse with this centre and these radii."""
-    cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
-    width, height = math.hypot(across * cos, down * sin), math.hypot(across * sin, down * cos)
-    return from_centre(x, y, 2 * width, 2 * height)
-
-
-def with_attributes(name: str, corners: Corners, given: Mapping[Any, Any]) -> Label:
-    """Applies what CVAT keeps beside a box in every format: its rotation, and ignore flags."""
-    ignore = any(flag(given.get(key)) for key in ("difficult", "ignore", "ignored", "iscrowd"))
-    try:
-        degrees = float(given.get("rotation", 0))
-    except (TypeError, ValueError):  # The user's own attribute, such as "left".
-        degrees = 0
-    return Label(name, turned(corners, degrees), ignore)
 
 
 def numbers(entry: Mapping[str, Any], *keys: str) -> list[float]:

@@ -38,6 +38,7 @@ def read_dataset(
     split: Split = "train",
     unlabelled: Unlabelled = "learn",
     frame: Frame = "auto",
+    oriented: bool | None = None,
 ) -> Dataset:
     """Reads a label file, a folder or a zip file, in any supported format, or a list of them.
 
@@ -45,7 +46,9 @@ def read_dataset(
     clipped for "train" and otherwise left as they are, since that is how benchmarks score them.
     An image with no labels is kept apart for training to "learn" from, or `unlabelled` says to
     "skip" it or that it is "background". `frame` says whether the labels of EXIF-rotated
-    photographs were drawn on the "upright" or the "stored" pixels.
+    photographs were drawn on the "upright" or the "stored" pixels. A set is `oriented` if its
+    labels have turned boxes; True also turns each polygon into its least rectangle, and False
+    keeps every box upright.
     """
     options = {
         "split": (split, Split),
@@ -55,17 +58,23 @@ def read_dataset(
     for name, (value, kind) in options.items():
         if value not in get_args(kind):
             raise HogdetError(f"{name} must be one of {get_args(kind)}, not {value!r}")
+    if oriented not in (None, True, False):
+        raise HogdetError(f"oriented must be True, False or None, not {oriented!r}")
     if isinstance(data, Dataset):
+        data = data if oriented is None else data.with_orientation(oriented)
         return data if unlabelled == "learn" else replace(data, unlabelled=())
     if isinstance(data, list | tuple) and data:
-        sets = [read_dataset(one, split=split, unlabelled=unlabelled, frame=frame) for one in data]
+        sets = [
+            read_dataset(one, split=split, unlabelled=unlabelled, frame=frame, oriented=oriented)
+            for one in data
+        ]
         return merge(sets, [_title(one, number) for number, one in enumerate(data, 1)])
     path = _existing(data, "data must be a path or a hogdet.Dataset, or a list of them")
     if path.suffix.lower() != ".zip" or path.is_dir():
-        return _read(path, split, unlabelled, frame)
+        return _read(path, split, unlabelled, frame, oriented)
     folder = unpack(path, _is_part_of_a_set)
     try:
-        return _read(folder, split, unlabelled, frame)
+        return _read(folder, split, unlabelled, frame, oriented)
     except HogdetError as error:
         raise HogdetError(str(error).replace(str(folder), str(path))) from error
 
@@ -88,8 +97,12 @@ def read_backgrounds(
     return dataset.images
 
 
-def _read(path: Path, split: Split, unlabelled: Unlabelled, frame: Frame) -> Dataset:
-    return _not_empty(read_surveyed(path, *_survey(path, split), unlabelled, frame)[0], path)
+def _read(
+    path: Path, split: Split, unlabelled: Unlabelled, frame: Frame, oriented: bool | None = None
+) -> Dataset:
+    return _not_empty(
+        read_surveyed(path, *_survey(path, split, oriented), unlabelled, frame)[0], path
+    )
 
 
 def read_surveyed(
@@ -111,10 +124,13 @@ def read_surveyed(
         root=survey.into.root,
         frame=frame,
         clip=split == "train",
+        oriented=survey.into.oriented,
     )
     formats = sorted({claim.format for claim in chosen.used} - {EMPTY})
     if saved:
         dataset = page.overlay(dataset, saved, survey.into, chosen.split)
+    if survey.into.oriented is not None:
+        dataset = dataset.with_orientation(survey.into.oriented)
     formats = formats + [page.NAME] * bool(reviewed) or [EMPTY]
     origin = " and ".join(formats) + (f", {chosen.split} split" if chosen.split else "")
     if unlabelled == "learn" and split == "train" and chosen.split in (None, "train"):
@@ -137,14 +153,14 @@ def _not_for_testing(images: list[Path], survey: Survey) -> tuple[Path, ...]:
     return tuple(images)
 
 
-def _survey(path: Path, split: Split) -> tuple[Survey, list[page.SavedWork]]:
+def _survey(path: Path, split: Split, oriented: bool | None) -> tuple[Survey, list[page.SavedWork]]:
     if not path.is_dir():
-        survey = Survey(Collector(path.parent, split, chosen_file=path))
+        survey = Survey(Collector(path.parent, split, path, oriented))
         survey.read_file(path)
         # A data.yaml whose paths lead nowhere still names the classes of its folder.
         if survey.into.claims or survey.failed or path.suffix.lower() not in (".yaml", ".yml"):
             return survey, []
-    survey = Survey(Collector(path if path.is_dir() else path.parent, split))
+    survey = Survey(Collector(path if path.is_dir() else path.parent, split, None, oriented))
     saved = page.take(survey.into)
     survey.read_folder()
     return survey, saved

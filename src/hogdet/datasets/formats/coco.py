@@ -5,9 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from hogdet.core import documents
-from hogdet.datasets import parsing
+from hogdet.datasets import outlines, parsing
 from hogdet.datasets.collector import Collector
 from hogdet.datasets.drafts import Mark, Skipped
+
+TURNED = "turned_box"
+"""The attribute by which our own export marks a segmentation as a turned box's corners."""
 
 
 def read(path: Path, document: Any, into: Collector) -> bool:
@@ -30,7 +33,7 @@ def read(path: Path, document: Any, into: Collector) -> bool:
             continue
         if category not in names:
             into.note(path, parsing.UNLISTED_CLASS, category)
-        marks[image].append(_mark(annotation, names.setdefault(category, category), where))
+        marks[image].append(_mark(annotation, names.setdefault(category, category), where, into))
         used.add(category)
 
     # Roboflow adds an empty root category, which may have the same name as a real one.
@@ -50,23 +53,26 @@ def read(path: Path, document: Any, into: Collector) -> bool:
     return True
 
 
-def _mark(annotation: Any, name: str, where: str) -> Mark:
-    box, outline = annotation.get("bbox"), annotation.get("segmentation")
+def _mark(annotation: Any, name: str, where: str, into: Collector) -> Mark:
+    box, pieces = annotation.get("bbox"), annotation.get("segmentation")
+    given = annotation.get("attributes")
+    attributes = given if isinstance(given, dict) else {}
+    is_turned = attributes.get(TURNED) is True
+    outline = None
+    if isinstance(pieces, list) and any(pieces) and (into.oriented or is_turned or not box):
+        what = f"a point of {where}"
+        points = [documents.number(value, what) for piece in pieces for value in piece]
+        outline = outlines.polygon(points, is_turned=is_turned)
     if box:
         if not isinstance(box, list) or len(box) != 4:
             raise ValueError(f"the bbox of {where} is {box!r:.40}, not [x, y, width, height]")
         values = (documents.number(value, f"the bbox of {where}") for value in box)
         corners = parsing.from_corner_and_size(*values)
-    elif isinstance(outline, list) and any(outline):
-        points = [documents.number(value, f"a point of {where}") for p in outline for value in p]
-        corners = parsing.enclosing(points)
-    else:
+        outline = outline._replace(box=corners) if outline else outlines.Outline(corners)
+    if outline is None:
         return Skipped(name, where, "skipped an annotation with no bbox")
-    attributes = annotation.get("attributes")
     flags = {key: annotation[key] for key in ("iscrowd", "ignore") if annotation.get(key)}
-    return parsing.with_attributes(
-        name, corners, (attributes if isinstance(attributes, dict) else {}) | flags
-    )
+    return outlines.with_attributes(name, outline, attributes | flags)
 
 
 def _by_id(entries: list[Any], what: str) -> dict[str, Any]:

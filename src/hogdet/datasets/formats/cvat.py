@@ -6,10 +6,11 @@ from pathlib import Path
 
 from hogdet.core import documents
 from hogdet.core.documents import Element
-from hogdet.datasets import parsing
+from hogdet.datasets import outlines, parsing
 from hogdet.datasets.collector import Collector
-from hogdet.datasets.drafts import Corners, Mark, Skipped
+from hogdet.datasets.drafts import Mark, Skipped
 from hogdet.datasets.frames import numbered_frames, video_frames
+from hogdet.datasets.outlines import Outline
 from hogdet.datasets.splits import Split, split_of
 
 _GIVE_NO_BOX = ("skeleton", "points", "polyline", "cuboid", "tag")
@@ -24,11 +25,15 @@ def read(path: Path, document: Element, into: Collector) -> bool:
         if label.findtext("type") not in _GIVE_NO_BOX and not label.findtext("parent")
     ]
     into.declare(path, classes)
+    predicted = document.findtext("meta/source") == parsing.DETECTIONS
     for image in document.iterfind("image"):
-        marks = [_mark(shape, shape) for shape in image if shape.tag != "tag"]
+        shapes = (shape for shape in image if shape.tag != "tag")
+        marks = outlines.grouped((_group(shape), _mark(shape, shape)) for shape in shapes)
         size = parsing.declared_size(image.get("width"), image.get("height"))
         subset, name = image.get("subset", ""), image.get("name", "")
-        into.add(path, _reference(subset, name), marks, size, splits=_splits(subset))
+        into.add(
+            path, _reference(subset, name), marks, size, splits=_splits(subset), predicted=predicted
+        )
 
     subsets: dict[str, dict[int, list[Mark]]] = defaultdict(lambda: defaultdict(list))
     for track in document.iterfind("track"):
@@ -58,7 +63,7 @@ def _add_frames(
     beside = [file for file in into.finder.files if file.is_relative_to(path.parent)]
     named = [file for file in beside if re.fullmatch(r"frame_\d+", file.stem)]
     files = named or [file for file in beside if "images" in file.parts[len(path.parts) - 1 :]]
-    frames = numbered_frames([f for f in files if f.parent.name == subset] or files, first=0)
+    frames = numbered_frames([f for f in files if f.parent.name == subset] or files, 0, marks)
     from_video = not frames
     if from_video:
         frames = video_frames(beside, 0, stop or max(marks, default=0), path, into)
@@ -90,27 +95,33 @@ def _reference(subset: str, name: str) -> str:
     return f"{subset}/{name}" if subset else name
 
 
+def _group(shape: Element) -> str | None:
+    group = shape.get("group_id", "0")
+    return None if group == "0" else group
+
+
 def _mark(shape: Element, owner: Element) -> Mark:
-    name, corners = parsing.class_name(owner.get("label")), _corners(shape)
-    if corners is None:
+    name, outline = parsing.class_name(owner.get("label")), _outline(shape)
+    if outline is None:
         return Skipped(name, f"{shape.tag} on line {shape.sourceline}")
-    given = {attribute.get("name"): attribute.text for attribute in shape.iterfind("attribute")}
-    return parsing.with_attributes(name, corners, given | {"rotation": 0})
+    # A track keeps the attributes that hold in all its frames.
+    attributes = (*owner.iterfind("attribute"), *shape.iterfind("attribute"))
+    return outline.label(name, outlines.is_ignored({a.get("name"): a.text for a in attributes}))
 
 
-def _corners(shape: Element) -> Corners | None:
+def _outline(shape: Element) -> Outline | None:
     degrees = documents.number(shape.get("rotation", 0), "rotation")
     if shape.tag == "box":
         x0, y0, x1, y1 = parsing.attributes(shape, "xtl", "ytl", "xbr", "ybr")
-        return parsing.turned((x0, y0, x1, y1), degrees)
+        return outlines.turned((x0, y0, x1, y1), degrees)
     if shape.tag == "ellipse":
         x, y, across, down = parsing.attributes(shape, "cx", "cy", "rx", "ry")
-        return parsing.from_ellipse(x, y, across, down, degrees)
+        return outlines.ellipse(x, y, across, down, degrees)
     if shape.tag == "mask":
         values = parsing.attributes(shape, "left", "top", "width", "height")
-        return parsing.from_corner_and_size(*values)
+        return Outline(parsing.from_corner_and_size(*values))
     if shape.tag == "polygon":
         where = f"a point on line {shape.sourceline}"
         texts = re.split("[,;]", shape.get("points", ""))
-        return parsing.enclosing([documents.number(text, where) for text in texts])
+        return outlines.polygon([documents.number(text, where) for text in texts])
     return None

@@ -4,6 +4,8 @@ A row is frame, track, left, top, width, height, confidence, and then either a c
 visibility or three world coordinates. Frames and pixels count from 1.
 """
 
+import csv
+import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -54,24 +56,24 @@ def read(path: Path, text: str, into: Collector) -> bool:
     if not (named_so or sequence != path.parent or path == into.chosen_file):
         return False
     _, first = next(parsing.lines(text), (0, ""))
-    words = parsing.words(first)
+    words = _cells(first)
     starts_as_a_row = 6 <= len(words) <= 10 and all(
         re.fullmatch(r"-?\d+(\.0*)?", w) for w in words[:2]
     )
     if not starts_as_a_row or into.finder.paired(path):
         return False
-    listed = classes_in(path.parent)  # CVAT writes this list, and counts pixels from 0.
+    listed = classes_in(path.parent)  # See `is_cvats`.
     rows = list(parse(text, first_pixel=0 if listed else 1))
     names = {number + 1: name for number, name in listed.names.items()} if listed else _CLASSES
     labels = defaultdict(list)
     for row in rows:
         name = DEFAULT_CLASS if row.class_id is None else names.get(row.class_id, str(row.class_id))
-        ignore = row.confidence == 0 or row.visibility == 0
+        ignore = row.confidence == 0 or (row.visibility == 0 and not listed)
         labels[row.frame].append(Label(ANY_CLASS if ignore else name, row.corners, ignore))
 
     files = list_files(next(filter(Path.is_dir, [sequence / "img1", sequence / "img", sequence])))
     first_frame = 0 if 0 in labels else 1
-    if frames := numbered_frames(files, first_frame):
+    if frames := numbered_frames(files, first_frame, labels):
         numbers = frames.keys() | labels.keys()
     else:
         frames = video_frames(files, first_frame, max(labels), path, into)
@@ -84,12 +86,19 @@ def read(path: Path, text: str, into: Collector) -> bool:
     return True
 
 
+def is_cvats(path: Path) -> bool:
+    """CVAT lists the classes beside it, counts pixels from 0, and gives "occluded" visibility 0."""
+    return classes_in(path.parent) is not None
+
+
 def parse(text: str, first_pixel: int = 1) -> Iterator[Row]:
     """The rows, with corners counted from 0. A bad line is a ValueError that names it."""
     for number, line in parsing.lines(text):
-        if not (words := parsing.words(line)):
+        if not (words := _cells(line)):
             continue
-        values = [documents.number(word, f"a value on line {number}") for word in words]
+        if doubtful := re.search(r',"(-?[1-9]\d{0,2},\d{3})"', line):
+            raise ValueError(f"{doubtful[1]!r} on line {number} may be decimals or thousands")
+        values = [_number(word, f"value {i} on line {number}") for i, word in enumerate(words, 1)]
         if not (6 <= len(values) <= 10 and values[0].is_integer() and values[1].is_integer()):
             raise ValueError(f"line {number} is {line!r:.60}, not 'frame,id,left,top,width,height'")
         frame, track_id, left, top, width, height, *rest = values
@@ -98,3 +107,24 @@ def parse(text: str, first_pixel: int = 1) -> Iterator[Row]:
         if len(rest) in (2, 3) and rest[1] >= 0:
             row = row._replace(class_id=int(rest[1]), visibility=rest[2] if rest[2:] else None)
         yield row
+
+
+def _cells(line: str) -> list[str]:
+    """An empty cell keeps its place, or the values after it would change their meaning."""
+    line = line.partition("#")[0]
+    delimiter = next((each for each in ";\t" if each in line), ",")
+    if len(re.findall(r"[^\s,;] +(?=[^\s,;])", line)) >= 5:
+        return line.split()
+    cells = next(csv.reader([line[:1000]], delimiter=delimiter, skipinitialspace=True), [])
+    while cells and not cells[-1].strip():
+        cells.pop()
+    return [cell.strip() for cell in cells]
+
+
+def _number(cell: str, what: str) -> float:
+    if "," in cell and "." in cell:  # The first of the two marks the thousands.
+        cell = cell.replace(min(",.", key=cell.index), "")
+    value = documents.number(cell.replace(",", ".") or None, what)
+    if not math.isfinite(value):
+        raise ValueError(f"{what} is {cell!r}, not a number")
+    return value

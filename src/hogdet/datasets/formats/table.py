@@ -11,11 +11,12 @@ from typing import NamedTuple
 
 from hogdet.core import documents
 from hogdet.core.files import FORMULA_START
-from hogdet.datasets import parsing
+from hogdet.datasets import outlines, parsing
 from hogdet.datasets.classes import class_of_each, header_key
 from hogdet.datasets.collector import Collector
-from hogdet.datasets.drafts import Corners, Mark, Skipped
+from hogdet.datasets.drafts import Mark
 from hogdet.datasets.names import portable, short_reference
+from hogdet.datasets.outlines import Outline
 from hogdet.datasets.splits import split_of
 from hogdet.media.images import is_image
 
@@ -27,10 +28,6 @@ _HEADERS = {
     "y0": "ymin y0 y1 top ytl bboxy y miny bboxtop bboxymin toplefty",
     "x1": "xmax x2 x1 right xbr maxx bboxxmax bottomrightx",
     "y1": "ymax y2 y1 bottom ybr maxy bboxymax bottomrighty",
-    "x2": "x3",
-    "y2": "y3",
-    "x3": "x4 x1",
-    "y3": "y4 y1",
     "x centre": "xcenter xcentre centerx centrex cx xc",
     "y centre": "ycenter ycentre centery centrey cy yc",
     "width": "bboxwidth boxwidth bboxw w width",
@@ -38,15 +35,20 @@ _HEADERS = {
     "image width": "imagewidth imgwidth imgw originalwidth width",
     "image height": "imageheight imgheight imgh originalheight height",
     "rotation": "rotation",
-    "ignore": "ignore difficult iscrowd isgroupof",
+    "ignore": "ignore ignored difficult iscrowd isgroupof",
     "confidence": "confidence score conf",
     "split": "split subset set",
 }
-_BOX_FORMS: dict[tuple[str, ...], Callable[..., Corners]] = {
-    ("x0", "y0", "x1", "y1", "x2", "y2", "x3", "y3"): lambda *points: parsing.enclosing(points),
-    ("x0", "y0", "x1", "y1"): lambda *corners: corners,
-    ("x0", "y0", "width", "height"): parsing.from_corner_and_size,
-    ("x centre", "y centre", "width", "height"): parsing.from_centre,
+_CORNER_HEADERS = "x1", "y1", "x2", "y2", "x3", "y3", "x4", "y4"
+_BOX_FORMS: dict[tuple[str, ...], Callable[..., Outline]] = {
+    tuple(f"corner {header}" for header in _CORNER_HEADERS): lambda *values: outlines.polygon(
+        values, is_turned=True
+    ),
+    ("x0", "y0", "x1", "y1"): lambda *values: Outline(values),
+    ("x0", "y0", "width", "height"): lambda *values: Outline(parsing.from_corner_and_size(*values)),
+    ("x centre", "y centre", "width", "height"): lambda *values: Outline(
+        parsing.from_centre(*values)
+    ),
 }
 _WITHOUT_HEADER = {
     "[w#]####i##": ["label", "x", "y", "w", "h", "image", "imagewidth", "imageheight"],  # MakeSense
@@ -104,16 +106,12 @@ def read(path: Path, text: str, into: Collector) -> bool:
             values = (documents.number(text, f"the box on line {line}") for text in texts)
             given = {"ignore": row["ignore"], "rotation": row["rotation"].replace(",", ".")}
             marks[image].append(
-                parsing.with_attributes(classes[line], _BOX_FORMS[form](*values), given)
+                outlines.with_attributes(classes[line], _BOX_FORMS[form](*values), given)
             )
-        else:  # It marks a background, unless it names an object.
-            where = f"{path.name} line {line}"
-            named = (parsing.class_name(cell) for cell in rest[line].values() if cell)
-            marks[image] += [
-                Skipped(name, where, "skipped a row with a class but no box")
-                for name in named
-                if name in boxed_classes
-            ]
+        elif boxed_classes & {parsing.class_name(cell) for cell in rest[line].values() if cell}:
+            into.note(
+                path, "took a row with a class but no box as no object", f"{path.name} line {line}"
+            )
 
     predicted = any(re.fullmatch(r"0?[.,]\d+", row["confidence"]) for row in rows.values())
     stated = {split_of([row["split"]]) for row in rows.values() if row["split"]}
@@ -203,6 +201,10 @@ def _lines(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
 def _columns(keys: list[str]) -> dict[str, int]:
     unused = {key: index for index, key in enumerate(keys)}
     columns = {}
+    for headers in (_CORNER_HEADERS, (*_CORNER_HEADERS[:6], "x0", "y0")):
+        if unused.keys() >= set(headers):
+            places = zip(_CORNER_HEADERS, map(unused.pop, headers), strict=True)
+            columns = {f"corner {header}": place for header, place in places}
     for meaning, spellings in _HEADERS.items():
         if spelling := next((word for word in spellings.split() if word in unused), None):
             columns[meaning] = unused.pop(spelling)

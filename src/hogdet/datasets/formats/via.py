@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from hogdet.core import documents
-from hogdet.datasets import parsing
+from hogdet.datasets import outlines, parsing
 from hogdet.datasets.classes import class_of_each
 from hogdet.datasets.collector import Collector
-from hogdet.datasets.drafts import Corners, Label, Mark, Skipped
+from hogdet.datasets.drafts import Mark, Skipped
 from hogdet.datasets.formats import table
 from hogdet.datasets.names import short_reference
 
@@ -89,9 +89,9 @@ def _worded(attributes: dict[str, Any], defined: dict[str, Any]) -> dict[str, st
     """A checkbox gives its ticked options. An option that is a mere number gives its wording."""
     worded = {}
     for key, value in attributes.items():
-        chosen = (
-            [each for each in value if value[each]] if isinstance(value, dict) else [str(value)]
-        )
+        if isinstance(value, dict):
+            value = [each for each in value if value[each]]
+        chosen = [str(v) for v in (value if isinstance(value, list) else [value]) if v is not None]
         options = defined.get(key, {}).get("options") or {}
         words = ((each.isdigit() and options.get(each)) or each for each in chosen)
         worded[key] = " ".join(words).strip()
@@ -104,27 +104,25 @@ def _add(path: Path, images: dict[str, list[Region]], into: Collector) -> None:
     for image, regions in images.items():
         marks: list[Mark] = []
         for (shape, attributes), name in zip(regions, names, strict=False):
-            if corners := _corners(shape):
-                ignore = any(parsing.flag(attributes.get(key)) for key in ("ignore", "difficult"))
-                marks.append(Label(name, corners, ignore))
+            if outline := _outline(shape):
+                marks.append(outline.label(name, outlines.is_ignored(attributes)))
             else:
                 marks.append(Skipped(name, f"{shape['name']} on {short_reference(image)}"))
         into.add(path, image, marks)
 
 
-def _corners(shape: dict[str, Any]) -> Corners | None:
+def _outline(shape: dict[str, Any]) -> outlines.Outline | None:
     match shape["name"]:
         case "rect":
-            return parsing.from_corner_and_size(
-                *parsing.numbers(shape, "x", "y", "width", "height")
-            )
+            values = parsing.numbers(shape, "x", "y", "width", "height")
+            return outlines.Outline(parsing.from_corner_and_size(*values))
         case "circle":
-            return parsing.from_ellipse(*parsing.numbers(shape, "cx", "cy", "r", "r"))
+            return outlines.ellipse(*parsing.numbers(shape, "cx", "cy", "r", "r"))
         case "ellipse":
             degrees = math.degrees(documents.number(shape.get("theta", 0), "theta"))
             x, y, across, down = parsing.numbers(shape, "cx", "cy", "rx", "ry")
-            return parsing.from_ellipse(x, y, across, down, degrees)
+            return outlines.ellipse(x, y, across, down, degrees)
         case "polygon" if shape["all_points_x"]:
             points = zip(shape["all_points_x"], shape["all_points_y"], strict=True)
-            return parsing.enclosing([documents.number(v, "a point") for p in points for v in p])
+            return outlines.polygon([documents.number(v, "a point") for p in points for v in p])
     return None

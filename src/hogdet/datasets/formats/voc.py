@@ -9,7 +9,7 @@ from pathlib import Path
 
 from hogdet.core import documents
 from hogdet.core.documents import Element
-from hogdet.datasets import parsing
+from hogdet.datasets import outlines, parsing
 from hogdet.datasets.collector import Collector
 from hogdet.datasets.drafts import Mark, Skipped
 
@@ -19,22 +19,23 @@ def read(path: Path, document: Element, into: Collector) -> bool:
         return False
     marks: list[Mark] = []
     for item in document.iterfind("object"):
-        box, points = item.find("bndbox"), item.findall("polygon/pt")
+        box, points = item.find("bndbox"), _points(item)
         if parsing.flag(item.findtext("deleted")):
             continue
         name = parsing.class_name(item.findtext("name"))
         turned = item.find("robndbox")
-        if box is not None:
-            corners = parsing.from_inclusive(*_numbers(box, "xmin", "ymin", "xmax", "ymax"))
-        elif turned is not None:  # As roLabelImg writes it.
+        if turned is not None:  # As roLabelImg writes it.
             *values, angle = _numbers(turned, "cx", "cy", "w", "h", "angle")
-            corners = parsing.turned(parsing.from_centre(*values), math.degrees(angle))
+            outline = outlines.turned(parsing.from_centre(*values), math.degrees(angle))
+        elif box is not None:
+            corners = parsing.from_inclusive(*_numbers(box, "xmin", "ymin", "xmax", "ymax"))
+            outline = outlines.Outline(corners, outlines.polygon(points).points if points else None)
         elif points:
-            corners = parsing.enclosing([_numbers(point, "x", "y") for point in points])
+            outline = outlines.polygon(points)
         else:
             marks.append(Skipped(name, path.name, "skipped an object with no bndbox"))
             continue
-        marks.append(parsing.with_attributes(name, corners, _attributes(item)))
+        marks.append(outlines.with_attributes(name, outline, _attributes(item)))
 
     filename = document.findtext("filename") or ""
     image = (
@@ -46,6 +47,13 @@ def read(path: Path, document: Element, into: Collector) -> bool:
     predicted = document.findtext("source/annotation") == parsing.DETECTIONS
     into.add(path, image, marks, size, predicted=predicted)
     return True
+
+
+def _points(item: Element) -> list[float]:
+    """LabelMe's polygon has a <pt> for each point, and Roboflow's has <x1>, <y1>, <x2>, ..."""
+    tags = (each for each in item.iterfind("polygon/*") if re.fullmatch(r"[xy]\d+", str(each.tag)))
+    points = [documents.number(tag.text, f"a point on line {tag.sourceline}") for tag in tags]
+    return points or [v for point in item.iterfind("polygon/pt") for v in _numbers(point, "x", "y")]
 
 
 def _attributes(item: Element) -> dict[str | None, str | None]:

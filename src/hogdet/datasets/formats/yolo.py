@@ -6,12 +6,12 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from hogdet.core import documents
-from hogdet.datasets import parsing
+from hogdet.datasets import outlines, parsing
 from hogdet.datasets.classes import CLASS_LIST, Classes, classes_near, from_config
 from hogdet.datasets.collector import Collector
-from hogdet.datasets.drafts import Corners, Label
 from hogdet.datasets.finder import Lead, normalised
 from hogdet.datasets.names import portable, short_reference
+from hogdet.datasets.outlines import Outline
 from hogdet.datasets.splits import Split, best_split, split_of
 from hogdet.media.images import list_images
 
@@ -20,6 +20,8 @@ HEADING = "# hogdet"
 
 _LARGEST_FRACTION = 2
 """A box may overhang its image; a value above this can only be in pixels."""
+_MOST_SKEW = 0.1
+"""How far a fourth corner may lie from a parallelogram's, as a share of the diagonal."""
 
 
 def read(path: Path, text: str, into: Collector) -> bool:
@@ -87,8 +89,8 @@ def is_predicted(path: Path, into: Collector) -> bool:
     return path.suffix == ".txt" and into.folder_settings[config]
 
 
-def parse(text: str, keypoints: bool = False) -> Iterator[tuple[int, Corners]]:
-    """The class number and the box of each line."""
+def parse(text: str, keypoints: bool = False) -> Iterator[tuple[int, Outline]]:
+    """The class number and the shape of each line."""
     lines = [(number, line, parsing.words(line)) for number, line in parsing.lines(text)]
     # A tracker adds a score and a whole id. Only a triangle on the image's edge looks the same.
     tracked = all(len(words) == 7 and re.fullmatch(r"[1-9]\d*", words[6]) for *_, words in lines)
@@ -106,7 +108,20 @@ def parse(text: str, keypoints: bool = False) -> Iterator[tuple[int, Corners]]:
                 f"line {number} holds {max(values):g}, which must be pixels; "
                 f"YOLO needs fractions of the image's width and height"
             )
-        yield int(class_id), parsing.from_centre(*values) if is_box else parsing.enclosing(values)
+        yield int(class_id), Outline(parsing.from_centre(*values)) if is_box else _polygon(values)
+
+
+def _polygon(values: list[float]) -> Outline:
+    """YOLO-OBB and YOLO's polygons are written alike.
+
+    In fractions, a turned box is a parallelogram, unless it was cut at the image's edge.
+    """
+    outline = outlines.polygon(values)
+    if len(values) != 8:
+        return outline
+    a, b, c, d = (complex(*values[i : i + 2]) for i in range(0, 8, 2))
+    is_even = abs(a - b + c - d) <= _MOST_SKEW * (abs(a - c) + abs(b - d)) / 2
+    return outline._replace(is_turned=is_even or min(values) <= 0 or max(values) >= 1)
 
 
 def _is_yolo(line: str) -> bool:
@@ -134,7 +149,7 @@ def _add(
     split: Split | None = None,
 ) -> None:
     boxes = parse(text, classes.keypoints)
-    labels = [Label(classes.name(class_id, path, into), corners) for class_id, corners in boxes]
+    labels = [shape.label(classes.name(class_id, path, into)) for class_id, shape in boxes]
     splits, predicted = [split] if split else [], is_predicted(path, into)
     into.add(path, image, labels, relative=True, splits=splits, predicted=predicted)
 
