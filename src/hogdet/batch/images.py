@@ -20,6 +20,7 @@ from hogdet.batch.sources import expand
 from hogdet.core.arrays import Pixels
 from hogdet.core.threads import thread_count
 from hogdet.media.images import ImageError, ImageSource, is_stored, read_image, read_pages
+from hogdet.media.levels import Bands
 
 
 def detect_many(
@@ -31,6 +32,7 @@ def detect_many(
     in_flight: int | None = None,
     then: Callable[[Result, Pixels], None] | None = None,
     bgr: bool = False,
+    bands: Bands | None = None,
     **options: Any,
 ) -> Iterator[Result]:
     """A `Result` for each image, in input order. One that cannot be read has an `error`.
@@ -39,7 +41,8 @@ def detect_many(
     `sources` holds folders, patterns and whatever `detect` takes, and is read as needed.
     `executor` is any `concurrent.futures` executor, or a `Cluster`; at most `in_flight` tasks
     wait in it, by default four for each thread here or in the cluster. `then` is called by the
-    worker, while it has the pixels. `options` go to `detect`.
+    worker, while it has the pixels. `bands` chooses one to three of each image's channels, counted
+    from 1. `options` go to `detect`.
     """
     threads = thread_count(threads)
     lone_array = (
@@ -52,10 +55,12 @@ def detect_many(
         # An image a thread is the most efficient. Fewer images than threads share the spare ones.
         first = list(islice(tasks, threads))
         workers = max(len(first), 1)
-        job = _Job(detector, {**options, "threads": threads // workers}, bgr, then, Path.cwd())
+        job = _Job(
+            detector, {**options, "threads": threads // workers}, bgr, bands, then, Path.cwd()
+        )
         done = on_threads(job, chain(first, tasks), workers)
     else:
-        job = _Job(detector, {**options, "threads": 1}, bgr, then, Path.cwd())
+        job = _Job(detector, {**options, "threads": 1}, bgr, bands, then, Path.cwd())
         if isinstance(executor, Cluster):
             done = executor.map(job, tasks, in_flight)
         else:
@@ -72,6 +77,7 @@ class _Job:
     detector: Detects
     options: dict[str, Any]
     bgr: bool
+    bands: Bands | None
     then: Callable[[Result, Pixels], None] | None
     folder: Path
     """Where relative paths start. A worker's own working folder may be anywhere."""
@@ -86,7 +92,7 @@ class _Job:
         try:
             if isinstance(source, Path) and os.path.isdir(source):  # noqa: PTH112 (never raises)
                 raise ImageError("this folder holds no image, or cannot be listed; check the path")
-            for page, image in read_pages(source, bgr=self.bgr):
+            for page, image in read_pages(source, bgr=self.bgr, bands=self.bands):
                 result = Result(name, self.detector.detect(image, **self.options), frame=page)
                 if self.then is not None:
                     self.then(result, read_image(image))
@@ -104,7 +110,9 @@ class _Job:
 
     @cached_property
     def _packed(self) -> bytes:
-        return pickle.dumps((self.detector, self.options, self.bgr, self.then, self.folder))
+        return pickle.dumps(
+            (self.detector, self.options, self.bgr, self.bands, self.then, self.folder)
+        )
 
 
 @lru_cache(maxsize=1)

@@ -16,6 +16,7 @@ from hogdet.batch.video import detect_video
 from hogdet.core.arrays import Pixels
 from hogdet.core.files import without_secrets
 from hogdet.core.threads import Progress
+from hogdet.media.levels import Bands
 from hogdet.media.video import Video, VideoError, is_video
 
 
@@ -41,6 +42,8 @@ class BatchRun:
     cluster: Cluster | None = None
     """Takes the images. Videos are decoded here, so their frames stay here."""
     progress: Progress = lambda stage, done, total: None
+    bands: Bands | None = None
+    """Of the images."""
 
     def run(self, sources: list[str]) -> Generator[Result, None, None]:
         """Results in order. Each comes only after its pictures are saved."""
@@ -53,7 +56,12 @@ class BatchRun:
                     done += 1
                 continue
             results = detect_many(
-                self.detector, group, executor=self.cluster, then=save, **self.options
+                self.detector,
+                group,
+                executor=self.cluster,
+                then=save,
+                bands=self.bands,
+                **self.options,
             )
             for result in results:
                 done += not result.frame  # A file counts at its first page.

@@ -13,6 +13,7 @@ from typing import Annotated, Any
 import typer
 
 from hogdet.cli.options import (
+    Bands,
     MaxSize,
     MinConfidence,
     MinSize,
@@ -22,6 +23,7 @@ from hogdet.cli.options import (
     WrongCall,
     check_confidence,
     check_sizes,
+    parse_bands,
     parse_places,
     parse_region,
     parse_video_options,
@@ -98,6 +100,7 @@ class DetectOptions:
     region: Annotated[
         str | None, typer.Option(metavar="X0,Y0,X1,Y1", help="Search only this box.")
     ] = None
+    bands: Bands = None
     every: Annotated[int, typer.Option(min=1, metavar="N", help="Take every Nth frame.")] = 1
     video_format: VideoFormat = None
     video_option: VideoOptions = None
@@ -132,6 +135,7 @@ class DetectOptions:
             "region": None if self.region is None else parse_region(self.region),
         }
         """The arguments of `Detector.detect` that change its results."""
+        self.band_numbers = parse_bands(self.bands)
         self.ffmpeg_options = parse_video_options(self.video_option)
         self.millimetres = None if self.scale is None else _parse_scale(self.scale)
         self.zones = parse_places("zone", self.zone or [])

@@ -58,7 +58,10 @@ def run(
         options.every,
         options.video_format,
         options.ffmpeg_options,
+        bands=options.band_numbers,
     )
+    if options.bands and any(map(batch.is_video, sources)):
+        raise WrongCall("--bands is for image files; search the videos without it")
     live = any(is_stream(source) or batch.is_device(source) for source in sources)
     if options.resume and live:
         raise WrongCall("--resume: a camera or stream is not stored; write to a new --json file")
@@ -123,7 +126,11 @@ def _settings(models: tuple[Detector, ...], options: DetectOptions) -> dict[str,
     """What a resumed run must have in common with the first."""
     settings = {"--model": " ".join(each.fingerprint for each in models), "--every": options.every}
     settings |= {f"--{name.replace('_', '-')}": value for name, value in options.search.items()}
-    settings |= {"--zone": options.zone, "--expect": options.expect}
+    settings |= {
+        "--zone": options.zone,
+        "--expect": options.expect,
+        "--bands": options.band_numbers,
+    }
     if options.min_confidence is None and len(models) == 1:
         settings["--min-confidence"] = models[0].threshold
     return settings

@@ -8,6 +8,7 @@ import typer
 
 from hogdet.cli import terminal
 from hogdet.cli.options import (
+    Bands,
     Data,
     Frame,
     MaxSize,
@@ -19,6 +20,7 @@ from hogdet.cli.options import (
     WrongCall,
     check_confidence,
     check_sizes,
+    parse_bands,
     unless_stdout,
 )
 from hogdet.core.output_kinds import FIGURES_JSON, FIGURES_TEXT, REPORT
@@ -47,6 +49,7 @@ def evaluate(
     ] = None,
     unlabelled: Unlabelled = "skip",
     frame: Frame = "auto",
+    bands: Bands = None,
     min_confidence: MinConfidence = None,
     min_size: MinSize = None,
     max_size: MaxSize = None,
@@ -78,7 +81,9 @@ def evaluate(
 
     detector = hogdet.load(model)
     with terminal.working() as progress:
-        dataset = read_dataset(data, split="test", unlabelled=unlabelled, frame=frame)
+        dataset = read_dataset(
+            data, split="test", unlabelled=unlabelled, frame=frame, bands=parse_bands(bands)
+        )
         terminal.say(f"Model: {model}, which finds {', '.join(detector.class_names)}")
         terminal.say(f"Data: {dataset.summary()}")
         result = detector.evaluate(

@@ -1,5 +1,6 @@
 """hogdet find"""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -43,7 +44,11 @@ def find(
     with terminal.working() as progress:
         progress("Learning from the examples", 0, 0)
         first = next(iter(expand(photos)))
-        detector = learn_like(read_image(first), examples, threads=options.threads)
+        read = partial(read_image, bands=options.band_numbers)
+        shown = [
+            read(each) if options.bands and isinstance(each, Path) else each for each in examples
+        ]
+        detector = learn_like(read(first), shown, threads=options.threads)
     if photos[0] == first and Path(first).resolve() in (
         Path(each).resolve() for each in expand(photos[1:])
     ):

@@ -1,5 +1,6 @@
 """Options that several commands share, and the checks that come before any work."""
 
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -36,6 +37,10 @@ Unlabelled = Annotated[
 Frame = Annotated[
     Literal["auto", "upright", "stored"],
     typer.Option(help="Which pixels of an EXIF-rotated photo were labelled."),
+]
+Bands = Annotated[
+    str | None,
+    typer.Option(metavar="R,G,B", help="One to three of the images' bands or channels, from 1."),
 ]
 Threads = Annotated[
     int | None, typer.Option(min=1, metavar="N", help="Threads to use.  [default: every core]")
@@ -85,6 +90,12 @@ def check_sizes(min_size: float | None, max_size: float | None) -> None:
 def check_confidence(min_confidence: float | None) -> None:
     if min_confidence is not None and not 0 <= min_confidence <= 1:
         raise WrongCall(f"--min-confidence must be from 0 to 1, not {min_confidence:g}")
+
+
+def parse_bands(text: str | None) -> list[int] | None:
+    if text is not None and not re.fullmatch(r"[1-9]\d*(, ?[1-9]\d*){,2}", text):
+        raise WrongCall(f"--bands must be one to three numbers from 1, such as 4,3,2, not {text!r}")
+    return None if text is None else [int(number) for number in text.split(",")]
 
 
 def parse_region(text: str) -> tuple[float, float, float, float]:

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from hogdet.cli import terminal
-from hogdet.cli.options import Frame, Threads, Unlabelled
+from hogdet.cli.options import Bands, Frame, Threads, Unlabelled, parse_bands
 from hogdet.core.output_kinds import MODEL
 from hogdet.core.outputs import check_outputs
 
@@ -29,6 +29,7 @@ def train(
     ] = None,
     unlabelled: Unlabelled = "skip",
     frame: Frame = "auto",
+    bands: Bands = None,
     complete: Annotated[
         bool | None,
         typer.Option(
@@ -60,6 +61,7 @@ def train(
 ) -> None:
     """Train a detector on labelled images or on crops."""
     check_outputs((output, MODEL), inputs=[*data, recipe])
+    chosen = parse_bands(bands)
 
     import hogdet
     from hogdet.datasets import read_dataset
@@ -72,10 +74,10 @@ def train(
     with terminal.working() as progress:
         progress("Reading labels", 0, 0)
         detector = hogdet.train(
-            read_dataset(data, unlabelled=unlabelled, frame=frame),
+            read_dataset(data, unlabelled=unlabelled, frame=frame, bands=chosen),
             recipe=settings,
             complete=complete,
-            negatives=negatives,
+            negatives=_in_bands(negatives, chosen) if negatives and chosen else negatives,
             seed=seed,
             threads=threads,
             progress=progress,
@@ -83,3 +85,12 @@ def train(
     detector.save(output)
     terminal.output(detector.summary())
     terminal.say(f"Trained in {time.perf_counter() - started:.1f} s. Wrote {output}")
+    if chosen:
+        terminal.say(f"Give --bands {bands} wherever you use it")
+
+
+def _in_bands(folder: Path, bands: list[int]) -> list[Any]:
+    from hogdet.datasets import read_backgrounds
+    from hogdet.media.images import read_image
+
+    return [read_image(image.source, bands=bands) for image in read_backgrounds(folder)]

@@ -27,6 +27,7 @@ from hogdet.storage.validation import check_model
 
 FORMAT_VERSION = 3
 BUNDLED = Path(__file__).parents[1] / "models"
+_DLIB_DETECTOR = b"\1\1\1\1", b"\1\2\1\1"  # Its version and its scanner's, each after its length.
 
 
 def write_model(model: Model, path: str | os.PathLike[str]) -> None:
@@ -73,6 +74,12 @@ def read_model(path: str | os.PathLike[str]) -> Model:
         TypeError,
         ValueError,
     ) as error:
+        with Path(path).open("rb") as unknown:
+            if unknown.read(4) in _DLIB_DETECTOR:
+                raise HogdetError(
+                    f"{path}: this is a dlib detector, which hogdet cannot run; give its labels, "
+                    f"such as imglab's XML, to `hogdet train`"
+                ) from error
         raise HogdetError(
             f"{path}: not a hogdet model, or one that was cut short; make one with `hogdet train`"
         ) from error
