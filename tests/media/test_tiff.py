@@ -3,8 +3,11 @@
 import numpy as np
 import pytest
 import tifffile
+from fakes import BrightDetector, square_at
 
 from hogdet import HogdetError
+from hogdet.batch import detect_many
+from hogdet.datasets import read_dataset
 from hogdet.media.images import read_header, read_image, read_pages
 
 BANDS = np.random.default_rng(0).integers(0, 256, (30, 40, 6), np.uint8)
@@ -128,3 +131,12 @@ def test_many_bands_count_towards_the_limit(path):
             file.pages[0].tags[tag].overwrite(2000)
     with pytest.raises(HogdetError, match="over 175 megapixels"):
         read_image(path)
+
+
+def test_a_batch_and_a_labelled_set_take_their_bands(tmp_path, path):
+    tifffile.imwrite(path, np.dstack([np.zeros((48, 64, 4), np.uint8), square_at(20)]))
+    for bands, boxes in ((None, []), ([5], [[20, 10, 28, 18]])):
+        (result,) = detect_many(BrightDetector(), path, bands=bands)
+        assert result.detections.xyxy.tolist() == boxes
+    (tmp_path / "a.txt").write_text("0 .5 .5 .2 .2")
+    assert np.array_equal(read_dataset(tmp_path, bands=(5, 6, 7)).images[0].pixels(), square_at(20))

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import Literal, get_args
@@ -19,7 +20,15 @@ from hogdet.datasets.layout import UNREAD_SUFFIXES, Survey, is_supporting
 from hogdet.datasets.merging import merge
 from hogdet.datasets.selection import Selection
 from hogdet.datasets.splits import Split, split_of
-from hogdet.media.images import ImageSource, is_image, is_one_array, list_images
+from hogdet.media.images import (
+    ImageError,
+    ImageSource,
+    is_image,
+    is_one_array,
+    list_images,
+    read_image,
+)
+from hogdet.media.levels import Bands
 from hogdet.media.video import VIDEO_SUFFIXES
 
 Data = StrPath | Dataset | Sequence[StrPath | Dataset]
@@ -39,6 +48,7 @@ def read_dataset(
     unlabelled: Unlabelled = "learn",
     frame: Frame = "auto",
     oriented: bool | None = None,
+    bands: Bands | None = None,
 ) -> Dataset:
     """Reads a label file, a folder or a zip file, in any supported format, or a list of them.
 
@@ -48,7 +58,8 @@ def read_dataset(
     "skip" it or that it is "background". `frame` says whether the labels of EXIF-rotated
     photographs were drawn on the "upright" or the "stored" pixels. A set is `oriented` if its
     labels have turned boxes; True also turns each polygon into its least rectangle, and False
-    keeps every box upright.
+    keeps every box upright. `bands` chooses one to three of each image's channels, counted from 1;
+    the images are then held in memory.
     """
     options = {
         "split": (split, Split),
@@ -60,6 +71,11 @@ def read_dataset(
             raise HogdetError(f"{name} must be one of {get_args(kind)}, not {value!r}")
     if oriented not in (None, True, False):
         raise HogdetError(f"oriented must be True, False or None, not {oriented!r}")
+    if bands is not None:
+        whole = read_dataset(
+            data, split=split, unlabelled=unlabelled, frame=frame, oriented=oriented
+        )
+        return _in_bands(whole, bands)
     if isinstance(data, Dataset):
         data = data if oriented is None else data.with_orientation(oriented)
         return data if unlabelled == "learn" else replace(data, unlabelled=())
@@ -95,6 +111,15 @@ def read_backgrounds(
     if notes is not None:
         notes += dataset.notes
     return dataset.images
+
+
+def _in_bands(dataset: Dataset, bands: Bands) -> Dataset:
+    images = (replace(each, source=read_image(each.source, bands=bands)) for each in dataset.images)
+    unlabelled = []
+    for source in dataset.unlabelled:
+        with suppress(ImageError):  # Training passes over these too.
+            unlabelled.append(read_image(source, bands=bands))
+    return replace(dataset, images=tuple(images), unlabelled=tuple(unlabelled))
 
 
 def _read(
