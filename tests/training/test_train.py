@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageDraw
 from scenes import clutter, finished, labelled_set, scene_with
 
 import hogdet
@@ -165,6 +165,21 @@ def test_a_small_memory_budget_still_learns(settings):
     assert detector.evaluate(labelled_set(4, seed=1)).f1 > 0.9
 
 
+def test_classify_knows_an_object_cut_out_edge_to_edge():
+    """All that marks these objects is their outline, which is the crop's edge."""
+    random, scenes, boxes = np.random.default_rng(0), [], []
+    for _ in range(4):
+        picture = Image.fromarray(random.integers(100, 140, (240, 240, 3), "uint8"))
+        corners = 9 + 80 * np.indices((3, 3)).reshape(2, -1).T + random.integers(20, size=(9, 2))
+        boxes.append(np.hstack([corners, corners + 40]).tolist())
+        for x0, y0, x1, y1 in boxes[-1]:
+            ImageDraw.Draw(picture).rectangle([x0, y0, x1 - 1, y1 - 1], outline="black", width=2)
+        scenes.append(np.asarray(picture))
+    detector = hogdet.train(Dataset.from_arrays(scenes, boxes))
+    assert detector.classify([scenes[0][b:d, a:c] for a, b, c, d in boxes[0]]).min() > 0.5
+    assert detector.classify([scenes[0][:8, :8], scenes[0][-9:, -9:]]).max() < 0.5
+
+
 def test_progress_counts_up_to_each_total():
     calls = []
     hogdet.train(labelled_set(2), recipe="fast", progress=lambda *call: calls.append(call))
@@ -178,6 +193,7 @@ def test_progress_counts_up_to_each_total():
     [
         ("faces/training.xml", "faces/test.json", 0.98, 0.95),
         ("cars/train", "cars/test.json", 0.98, 0.94),
+        ("meters/train", "meters/test.json", 0.85, 0.85),
     ],
 )
 def test_real_sets(shared_data, train, test, least_ap50, least_f1):

@@ -23,6 +23,7 @@ from hogdet.training.data.views import Views, rows_by_image
 from hogdet.training.workers import Workers
 
 MOST_CROPS = 600  # Of objects, and of background.
+LARGEST_CROP = 128  # Pixels on the shorter side.
 
 
 class HeldOut(NamedTuple):
@@ -85,25 +86,30 @@ def verified(
 def crop_scores(
     images: Images,
     held_out: HeldOut,
-    least_height: float,
-    score: Callable[[Pyramid, Boxes], Floats],
+    model: Model,
     random: np.random.Generator,
     workers: Workers,
 ) -> tuple[Floats, Flags]:
-    """The scores of held-out objects and of random patches, as `classify` meets them."""
+    """The scores of held-out objects and of random patches, cut out and given to `classify`."""
     own = images.changed(held_out.truth)
     aspect = np.median(np.divide(*geometry.sizes(images.objects.boxes).T))
     window = Window((8, 8), (8, 8), stretch=float(aspect))
     count = min(MOST_CROPS, 4 * len(own.objects.boxes) + 20)
-    patches = background_views(own, window, least_height, count, random)
+    patches = background_views(own, window, model.size_range[0], count, random)
     objects = Views.upright(*own.objects)
     views = Views.join(objects[:: math.ceil(len(objects) / MOST_CROPS) or 1], patches)
     boxes, groups = views.frames_in_image(), rows_by_image(views.image)
 
     def best(group: int) -> Floats:
         pyramid = own.pyramid(views.image[groups[group][0]])
-        scores: Floats = score(pyramid, boxes[groups[group]]).max(axis=1)
-        return scores
+        crops = [_cut_out(pyramid, box) for box in boxes[groups[group]]]
+        return model.score_crops(crops)
 
     scores = np.concatenate(workers.map(None, best, range(len(groups))))
     return scores, views.class_id[np.concatenate(groups)] >= 0
+
+
+def _cut_out(pyramid: Pyramid, box: Boxes) -> Pyramid:
+    size = geometry.sizes(box)
+    width, height = np.ceil(size * min(LARGEST_CROP / size.min(), 1)).astype(int).tolist()
+    return Pyramid(pyramid.cut(box[None], height, width)[0].transpose(1, 2, 0))

@@ -10,10 +10,13 @@ import numpy as np
 from hogdet.core import boxes as geometry
 from hogdet.core.arrays import Boxes, Floats, Pixels, Planes
 from hogdet.datasets import Dataset, LabelledImage
+from hogdet.detection.window import Window
 from hogdet.training.data.images import Images
+from hogdet.training.data.views import Views
 
 LARGEST = 256  # Pixels across a typical object. No network sees nearly as many.
 FADE = 0.15  # Of a patch's sides. The background has the same seams, so they give nothing away.
+CROP_SHARE, LOOSEST = 0.08, 1.3
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -76,3 +79,19 @@ def paste(canvas: Floats, place: Boxes, cut: Callable[[Floats, Floats], Planes])
         seen = np.s_[..., low[1] : high[1], low[0] : high[0]]
         part = canvas[:, near[1] + low[1] : near[1] + high[1], near[0] + low[0] : near[0] + high[0]]
         part += np.outer(down, across)[seen] * (cut(outer, outer / size)[seen] - part)
+
+
+def as_crops(windows: Planes, views: Views, window: Window, random: np.random.Generator) -> None:
+    """The reverse, for `classify`: a few windows lose all but their object, whose edge repeats."""
+    rows = np.flatnonzero(random.random(len(views)) < CROP_SHARE)
+    truth, frame = views.truth[rows], views.frame[rows]
+    scale = window.object_size / geometry.sizes(frame)
+    centres = (geometry.centres(truth) - geometry.centres(frame)) * scale + np.divide(
+        window.size, 2
+    )
+    sizes = geometry.sizes(truth) * scale * LOOSEST ** random.uniform(-1, 1, (len(rows), 1)).clip(0)
+    limits = geometry.around(centres, sizes - 1).astype(int).clip(0, window.size[0] - 1)
+    for row, (left, top, right, bottom) in zip(rows, limits.tolist(), strict=True):
+        planes = windows[row]
+        planes[..., :left], planes[..., right:] = planes[..., [left]], planes[..., [right]]
+        planes[:, :top], planes[:, bottom:] = planes[:, [top]], planes[:, [bottom]]

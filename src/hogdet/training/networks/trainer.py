@@ -9,14 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hogdet.core.arrays import Boxes, Floats, Ints
+from hogdet.core.arrays import Ints
 from hogdet.datasets import Dataset
 from hogdet.detection.candidates import Candidates
 from hogdet.detection.networks.model import NetworkModel
 from hogdet.detection.networks.proposer import ProposalNetwork
 from hogdet.detection.networks.verifier import Verifier
 from hogdet.detection.nms import Suppression
-from hogdet.detection.pyramid import Pyramid
 from hogdet.detection.search import Search
 from hogdet.learn.calibration import Calibration
 from hogdet.training.calibration import calibrate, crop_calibration
@@ -97,9 +96,6 @@ def fit(
     def proposals(index: int) -> Candidates:
         return hits[index].select(hits[index].scores >= model.proposer.floor)
 
-    def score(pyramid: Pyramid, boxes: Boxes) -> Floats:
-        return model.verifier.look(pyramid, boxes)[0]
-
     fold, done = plan.folds.to_hold_out(images), 0.0
     for share in _held_out_shares(own):
         model, done = learn(fold, share), done + share
@@ -108,7 +104,7 @@ def fit(
         error = _error(calibrate(images, plan, model, held_out)[1].ap50, held_out.objects)
         if error < EASY_ERROR:
             break
-    scores = crop_scores(images, held_out, model.size_range[0], score, random, workers)
+    scores = crop_scores(images, held_out, model, random, workers)
     model = learn(-1, _last_share(done, error))
 
     posed, verifier = examples(images, plan.symmetry, random), model.verifier

@@ -9,6 +9,7 @@ from hogdet.core import boxes as geometry
 from hogdet.core.arrays import Boxes, Flags, Floats, Ints
 from hogdet.detection.networks.verifier import Verifier
 from hogdet.detection.offsets import moved, offsets_to
+from hogdet.training.data.collage import as_crops
 from hogdet.training.data.images import Images
 from hogdet.training.data.views import BACKGROUND, Views, cut_all, rows_by_image
 from hogdet.training.networks.descent import Samples, Schedule, offset_gradient, train_layers
@@ -68,6 +69,7 @@ def train_verifier(
 
         framed = dataclasses.replace(views, frame=verifier.frames(views.frame))
         crops = cut_all(training_set.images, framed, verifier.window, workers)
+        as_crops(crops, framed, verifier.window, random)
         return Samples(
             crops, _noisy_extras(verifier, views.frame, random), gradient, OCCLUDED_SHARE
         )

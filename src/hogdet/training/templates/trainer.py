@@ -5,12 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from hogdet.core import boxes as geometry
-from hogdet.core.arrays import Boxes, Floats
 from hogdet.core.words import counted
 from hogdet.datasets import Dataset
 from hogdet.detection.candidates import Candidates
 from hogdet.detection.nms import Suppression
-from hogdet.detection.pyramid import Pyramid
 from hogdet.detection.search import Search
 from hogdet.detection.templates.meanshift import MeanShift
 from hogdet.detection.templates.model import LOGIT, TemplateModel
@@ -97,10 +95,6 @@ def fit(
     scanned = images.some(IMAGES_TO_CALIBRATE * folds.count, random)
     tried = replace(model, verifier=trial)
     held_out = verified(images, folds, fold, tried, held_out_hits, scanned, workers)
-
-    def score(pyramid: Pyramid, boxes: Boxes) -> Floats:
-        return LOGIT * trial.look(pyramid, window.frame(boxes))[0]
-
-    scores = crop_scores(images, held_out, model.size_range[0], score, random, workers)
+    scores = crop_scores(images, held_out, tried, random, workers)
     model = replace(model, verifier=verifier, crop_calibration=crop_calibration(*scores, LOGIT))
     return Trained(model, held_out, f"{method}, and a kernel SVM", misfits(images, own))
