@@ -100,6 +100,13 @@ def test_another_threshold_is_saved(kites, tmp_path):
         kites.with_threshold(90)
 
 
+def test_a_dlib_detector_is_named_as_such(tmp_path):
+    dlib = pytest.importorskip("dlib")
+    dlib.get_frontal_face_detector().save(str(tmp_path / "face.svm"))
+    with pytest.raises(HogdetError, match=r"face\.svm: this is a dlib detector"):
+        hogdet.load(tmp_path / "face.svm")
+
+
 def test_other_files_are_named(tmp_path):
     (tmp_path / "notes.txt").write_text("not a model")
     with pytest.raises(HogdetError, match=r"notes\.txt: not a hogdet model"):
