@@ -2,7 +2,7 @@ import numpy as np
 
 from hogdet import Detections
 from hogdet.datasets import Dataset
-from hogdet.plots.boxes import class_colour, draw_boxes, draw_detections, draw_labels
+from hogdet.plots.boxes import class_colour, draw_boxes, draw_detections, draw_labels, tag_of
 
 
 def test_an_outline_lies_just_inside_its_box_and_the_input_is_untouched():
@@ -31,6 +31,11 @@ def test_tags_give_way_to_thin_outlines_only_where_they_would_hide_objects():
 
     assert share_painted(22) == (0, 0)
     assert share_painted(100)[1] > 0.9
+
+
+def test_letters_beyond_ascii_are_not_all_drawn_as_one_empty_box():
+    """It needs a system font. Chromium, which other tests need, brings DejaVu."""
+    assert len({tag_of(letter, (255, 255, 255), 20).tobytes() for letter in "üéжλ"}) == 4
 
 
 def test_a_turned_box_is_drawn_turned():

@@ -12,12 +12,12 @@ from typer.core import TyperCommand
 from hogdet.cli import (
     classify,
     detect,
+    diagrams,
     evaluate,
     export,
     features,
     find,
     label,
-    pictures,
     recipes,
     show,
     terminal,
@@ -59,7 +59,7 @@ app.command()(recipes.recipes)
 app.command(cls=_OneModel)(features.features)
 app.command("from-svmlight")(features.from_svmlight)
 app.add_typer(show.app, name="show")
-show.app.add_typer(pictures.app)
+show.app.add_typer(diagrams.app)
 
 
 def _print_version(asked: bool) -> None:

@@ -30,7 +30,7 @@ from hogdet.core.output_kinds import COUNTS, LABELS, OBJECTS, RESULTS, Kind
 from hogdet.core.outputs import Output, check_folder, check_outputs, is_pipe, open_output
 from hogdet.detector import Detector
 from hogdet.media.video import is_stream
-from hogdet.plots.pictures import Pictures
+from hogdet.plots.saving import Pictures
 
 Tables = list[tuple[Path, Kind, ResultTable]]
 

@@ -48,7 +48,7 @@ def labels(
     from hogdet.core.threads import thread_count
     from hogdet.datasets import LabelledImage, read_dataset
     from hogdet.plots.boxes import draw_labels
-    from hogdet.plots.pictures import save_picture, suffix_like
+    from hogdet.plots.saving import save_picture, suffix_like
 
     check_folder(output)
     dataset = read_dataset(data, split=split, unlabelled=unlabelled, frame=frame)

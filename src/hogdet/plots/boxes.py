@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from colorsys import hsv_to_rgb
+from contextlib import suppress
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
@@ -25,6 +26,13 @@ _IGNORED: Colour = (190, 190, 190)
 _MOST_HIDDEN = 0.03
 """Tags are drawn unless they cover this share of the other boxes, on average."""
 _CLASSES_IN_A_KEY = 10
+_SYSTEM_FONTS = (
+    "DejaVuSans.ttf",
+    "arial.ttf",
+    "Arial Unicode.ttf",
+    "NotoSansCJK-Regular.ttc",
+    "msyh.ttc",
+)
 _GOLDEN_TURN = 0.382
 """Steps round the hue circle by this much stay far apart, however many are taken."""
 
@@ -68,9 +76,11 @@ def draw_boxes(
 
 def write_lines(picture: Image.Image, lines: list[tuple[str, Colour]], *, right: bool) -> None:
     """Tags, one below another, in a bottom corner."""
+    margin = 2 * line_width(picture)
     for row, (text, colour) in enumerate(reversed(lines), 1):
         tag = tag_of(text, colour, 7 * line_width(picture))
-        picture.paste(tag, ((picture.width - tag.width) * right, picture.height - row * tag.height))
+        left = picture.width - tag.width - margin if right else margin
+        picture.paste(tag, (left, picture.height - row * tag.height - margin))
 
 
 def line_width(picture: Image.Image) -> int:
@@ -157,8 +167,25 @@ def class_colour(class_id: int) -> Colour:
 @lru_cache(maxsize=2048)
 def tag_of(caption: str, colour: Colour, size: int) -> Image.Image:
     """Cached, because lettering costs more than all the rest and captions repeat."""
-    font = ImageFont.load_default(size)
     text = " ".join(caption.split())[:60]
+    font = _font_for(text, size)
     tag = Image.new("RGB", (round(font.getlength(text)) + 4, round(size * 1.25)), colour)
     ImageDraw.Draw(tag).text((2, 0), text, fill="black", font=font)
     return tag
+
+
+def _font_for(text: str, size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
+    """Pillow's own font has little but ASCII, so other text gets a system font that has it."""
+    for name in () if text.isascii() else _SYSTEM_FONTS:
+        if font := _system_font(name, size):
+            *letters, missing = (bytes(font.getmask(each)) for each in f"{text}\U0010ffff")
+            if missing not in letters:
+                return font
+    return ImageFont.load_default(size)
+
+
+@lru_cache
+def _system_font(name: str, size: int) -> ImageFont.FreeTypeFont | None:
+    with suppress(OSError):
+        return ImageFont.truetype(name, size)
+    return None

@@ -133,7 +133,7 @@ def _checked(output: Path | None, stem: str, inputs: list[Path]) -> Path:
 
 
 def _save(picture: "Image.Image", output: Path) -> None:
-    from hogdet.plots.pictures import save_picture
+    from hogdet.plots.saving import save_picture
 
     save_picture(picture, output, DIAGRAM)
     terminal.say(f"Wrote {output}")
