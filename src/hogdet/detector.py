@@ -104,7 +104,8 @@ class Detector:
         """Find the objects in a file, its bytes, a Pillow image or an RGB array, best first.
 
         min_confidence: filters the result and never changes the search. 0 gives the whole curve.
-        min_size, max_size: the box heights to look for, in pixels. Time goes as 1 / min_size².
+        min_size, max_size: the box heights to look for, in pixels, or the longer sides if the
+            objects may stand as well as lie. Time goes as 1 / min_size².
         region: x0, y0, x1, y1 of the part to search. Boxes still refer to the whole image.
         bgr: the array's channels are in OpenCV's order.
         """
@@ -115,8 +116,8 @@ class Detector:
         def spare_detail(width: int, height: int) -> float:
             """How many times smaller the image could be, and still show the smallest object."""
             left, top, right, bottom = region_inside(region, width, height)
-            usual = self.model.least_height(right - left, bottom - top)
-            return search.least_height(usual) / self.model.rows_needed
+            least: float = search.scope(self.model.sizes, (right - left, bottom - top)).least
+            return least / self.model.rows_needed
 
         reduced = read_reduced(image, spare_detail, bgr=bgr and not reverse)
         inside = region_inside(region, *reduced.size)
@@ -126,7 +127,8 @@ class Detector:
             found = self.model.search(pyramid, search)
         if region is not None or reduced.step > 1:
             xyxy = np.clip(np.add(found.xyxy, corner * 2), inside[:2] * 2, inside[2:] * 2)
-            found = dataclasses.replace(found, xyxy=xyxy, image_size=reduced.size)
+            corners = None if found.corners is None else found.corners + corner
+            found = dataclasses.replace(found, xyxy=xyxy, corners=corners, image_size=reduced.size)
         return found
 
     def detect_many(self, sources: Any, **options: Any) -> Iterator[Any]:

@@ -5,11 +5,12 @@ from hypothesis import strategies as st
 
 from hogdet.core import boxes as geometry
 from hogdet.detection.offsets import moved, offsets_to
-from hogdet.detection.second_stage import class_scores
 from hogdet.detection.window import Window
+from hogdet.kernels.candidates import table_of
 from hogdet.kernels.linear.products import products
 from hogdet.kernels.nms import greedy_nms
 from hogdet.kernels.scan.correlate import window_scores
+from hogdet.kernels.search.stages import write_verdicts
 from hogdet.kernels.vectors import kernel, loop
 from reference import scan
 from reference.nms import nms
@@ -65,7 +66,9 @@ def test_a_box_is_framed_about_its_centre(framing, height):
 def test_class_scores_are_log_odds(classes):
     logits = np.random.default_rng(0).normal(0, 3, (20, classes))
     shares = np.exp(logits) / (1 + np.exp(logits).sum(axis=1, keepdims=True))
-    np.testing.assert_allclose(class_scores(logits), np.log(shares / (1 - shares)))
+    outputs, scores = np.pad(logits, [(0, 0), (0, 4)]).astype("f4"), np.empty_like(logits)
+    write_verdicts(outputs, 1.0, 0, table_of(np.zeros((20, 4))), scores, turned=False)
+    np.testing.assert_allclose(scores, np.log(shares / (1 - shares)), atol=1e-5)
 
 
 @given(st.integers(0, 9), st.integers(1, 70), st.integers(1, 50))

@@ -53,18 +53,18 @@ def test_operations_agree_with_numpy(operation, dtype):
     np.testing.assert_array_equal(result, OPERATIONS[operation][1](first, second))
 
 
-@pytest.mark.parametrize("one_instruction", [False, True])
-def test_pairs_of_bytes_multiply_and_add_on_any_processor(monkeypatch, one_instruction):
-    monkeypatch.setattr("hogdet.kernels.vectors.values.MULTIPLIES_BYTES", one_instruction)
+@pytest.mark.parametrize("family", ["arm", "x86"])
+def test_pairs_of_bytes_multiply_and_add_on_any_processor(monkeypatch, family):
+    monkeypatch.setattr("hogdet.kernels.vectors.products.FAMILY", family)
 
     @kernel
-    def multiply(unsigned, signed, result, *, one_instruction):
+    def multiply(unsigned, signed, result, *, family):
         result[0] = pair_products(unsigned.load(0, lanes=32), signed.load(0, lanes=32))
 
     random, result = np.random.default_rng(0), np.empty(16, np.int16)
     first, signed = random.integers(1, 256, 16), random.integers(-128, 128, 32, np.int8)
     unsigned, signed[:4] = np.c_[first, 256 - first].ravel(), (-128, -128, 127, 127)
-    multiply(unsigned.astype(np.uint8), signed, result, one_instruction=one_instruction)
+    multiply(unsigned.astype(np.uint8), signed, result, family=family)
     np.testing.assert_array_equal(result, (unsigned * signed).reshape(16, 2).sum(axis=1))
 
 

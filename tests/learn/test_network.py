@@ -9,7 +9,7 @@ from hogdet.core import boxes as geometry
 from hogdet.core.threads import kernels_on
 from hogdet.detection.pyramid import Pyramid
 from hogdet.kernels.network import inputs
-from hogdet.kernels.network.inference import quantise, run_network
+from hogdet.kernels.network.inference import Network, forward_code, quantise, run_on_crops
 from hogdet.learn.backprop import Backprop
 from hogdet.learn.layers import Convolution, random_layers
 from hogdet.learn.optimiser import Optimiser, orthogonalised
@@ -32,6 +32,12 @@ def plain(layers):
         (each.weights.astype(float), each.biases.astype(float), each.stride, each.padding)
         for each in layers
     ]
+
+
+def run_quantised(layers, cell, crops, size, positions):
+    code = forward_code(cell=cell, channels=PYRAMID.channels, turned=False)
+    network = Network(*quantise(layers)[:3], code)
+    return run_on_crops(network, PYRAMID.octaves, crops, size, positions)
 
 
 def plain_outputs(batch, layers):
@@ -58,7 +64,9 @@ def test_every_gradient_agrees_with_finite_differences(count):
     gradients = [each for pair in network.backward(slopes) for each in pair]
     exact, grids = plain(layers), batch.astype(float)
     arrays = [each for layer in exact for each in layer[:2]]
-    pairs = zip([*arrays, grids], [*gradients, network.input_slopes().swapaxes(2, 3)], strict=True)
+    pairs = zip(
+        [*arrays, grids], [*gradients, network.input_gradient().swapaxes(2, 3)], strict=True
+    )
     for array, gradient in pairs:
         direction = 1e-8 * random.normal(size=array.shape)
         before = (plain_outputs(grids, exact) * slopes).sum()
@@ -77,19 +85,16 @@ def test_fixed_point_numbers_give_nearly_the_exact_outputs(count, rows, columns,
     scaled = (grids - np.c_[list(inputs.CENTRES)]) * np.c_[list(inputs.GAINS)]
     planes = np.broadcast_to(extras[:, None, :, None], (count, rows, 2, columns))
     exact = plain_outputs(np.concatenate([scaled, planes], axis=2), plain(layers)).reshape(-1, 16)
-    group = np.array([[0, count, *size, 0]])
-    ours = run_network(
-        quantise(layers), cell, PYRAMID.octaves, np.c_[boxes, extras], group, len(exact)
-    )
-    np.testing.assert_allclose(ours, exact, atol=0.04)
+    crops = np.c_[boxes, np.zeros(count), extras]
+    ours = run_quantised(layers, cell, crops, size, len(exact) // count)
+    np.testing.assert_allclose(ours.reshape(-1, 16), exact, atol=0.04)
 
 
 def test_no_sum_overflows_when_every_activation_is_at_the_ceiling():
     first = Convolution(np.zeros((1, 1, inputs.DEPTH, 64), "f4"), np.full(64, 99, "f4"))
     second = Convolution(np.ones((8, 8, 64, 1), "f4"), np.zeros(1, "f4"))
-    box, group = np.array([[0.0, 0, 50, 50, 0, 0]]), np.array([[0, 1, 32, 32, 0]])
-    outputs = run_network(quantise([first, second]), 4, PYRAMID.octaves, box, group, 1)
-    assert outputs.item() == pytest.approx(32 * 8 * 8 * 64, rel=0.01)
+    outputs = run_quantised([first, second], 4, np.array([[0.0, 0, 50, 50, 0, 0, 0]]), (32, 32), 1)
+    assert outputs[0, 0, 0] == pytest.approx(32 * 8 * 8 * 64, rel=0.01)
 
 
 def test_orthogonalising_evens_out_the_singular_values():

@@ -8,7 +8,7 @@ import numpy as np
 
 from hogdet.core.arrays import Boxes, Floats
 from hogdet.core.detections import Detections
-from hogdet.detection.candidates import Candidates
+from hogdet.detection.candidates import Candidates, outlines
 from hogdet.detection.nms import Suppression
 from hogdet.detection.pyramid import Pyramid
 from hogdet.detection.search import Search
@@ -56,9 +56,15 @@ class Model(ABC):
     def size_range(self) -> tuple[float, float]:
         """The least and greatest object heights that it looks for, in pixels."""
 
+    @property
+    @abstractmethod
+    def sizes(self) -> Floats:
+        """That and the rest of what a `Search` needs to know, as a record of `Sizes`."""
+
     def least_height(self, width: int, height: int) -> float:
-        """The same for an image of this size."""
-        return self.size_range[0]
+        """The least that it looks for in an image of this size."""
+        least: float = Search().scope(self.sizes, (width, height)).least
+        return least
 
     @property
     @abstractmethod
@@ -73,11 +79,9 @@ class Model(ABC):
     def verify(self, pyramid: Pyramid, hits: Candidates, search: Search) -> Candidates:
         """The best of those boxes as the verifier sees them, or all of them if there is none."""
 
+    @abstractmethod
     def search(self, pyramid: Pyramid, search: Search) -> Detections:
         """The objects in an image, best first. Cutting out a `region` is left to the caller."""
-        size = pyramid.width, pyramid.height
-        found = search.of_its_sizes(self.verify(pyramid, self.propose(pyramid, search), search))
-        return self.calibrated(self.suppression.apply(found, size), size, search.min_confidence)
 
     @abstractmethod
     def embed(self, pyramid: Pyramid, boxes: Boxes) -> Floats | None:
@@ -104,4 +108,5 @@ class Model(ABC):
         order = np.argsort(-confidence, kind="stable")
         order = order[confidence[order] >= (self.threshold if least is None else least)]
         boxes, scores, class_id, _ = found.select(order)
-        return Detections(boxes, confidence[order], scores, class_id, self.class_names, size)
+        result = Detections(boxes, confidence[order], scores, class_id, self.class_names, size)
+        return result.with_boxes(outlines(boxes))

@@ -4,10 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hogdet.core import boxes as geometry
 from hogdet.core.arrays import Boxes, Floats
 from hogdet.detection.candidates import Candidates
-from hogdet.kernels.nms import VOTING_TEMPERATURE, greedy_nms
+from hogdet.kernels.candidates import table_of
+from hogdet.kernels.nms import VOTING_OVERLAP, greedy_nms
+from hogdet.kernels.search import record_of, stages
+from hogdet.kernels.search.sizes import EVERY_SIZE, Scope
+from hogdet.kernels.search.suppression import Suppressing
 
 
 @dataclass(frozen=True)
@@ -25,30 +28,28 @@ class Suppression:
     """Small windows far outnumber large ones, and so do their false alarms. A box loses this
     much score for each factor of e by which it is shorter than the upper of `size_limits`."""
     size_limits: tuple[float, float] = (1.0, 1.0)
+    voting_overlap: float = VOTING_OVERLAP
+    """The boxes that a winner removes move it, if they overlap it by this much."""
     temperature: float = 1.0
     """A box that scores this much less has 1/e of the vote. For logits it is 1."""
 
-    def size_prior(self, boxes: Boxes) -> Floats:
-        least, greatest = self.size_limits
-        heights = np.minimum(np.maximum(boxes[:, 3] - boxes[:, 1], least), greatest)
-        prior: Floats = self.size_weight * np.log(heights / greatest)
-        return prior
+    @property
+    def settings(self) -> Floats:
+        guesses, overlap = self.class_overlap is not None, self.class_overlap or 0
+        return record_of(Suppressing, self, second_guesses=guesses, class_overlap=overlap)
 
-    def apply(self, found: Candidates, image_size: tuple[int, int]) -> Candidates:
-        """One box for each object, inside the image."""
-        scores = found.scores + self.size_prior(found.boxes) if self.size_weight else found.scores
-        found = found._replace(boxes=geometry.clip(found.boxes, *image_size), scores=scores)
-        found, unit = found.select(geometry.areas(found.boxes) >= 1), self.temperature
-        if self.class_overlap is None:
-            found = nms(found, self.overlap, self.cover, temperature=unit)
-        else:
-            found = nms(found, self.overlap, by_class=True, temperature=unit)
-            first, _ = greedy_nms(*found[:3], self.class_overlap, self.cover, False)
-            # A smooth minimum, which keeps the second guesses in order.
-            scores = -unit * np.logaddexp(-found.scores / unit, -self.second_guess / unit)
-            scores[first] = found.scores[first]
-            found = found._replace(scores=scores).select(np.argsort(-scores, kind="stable"))
-        return found._replace(boxes=geometry.clip(found.boxes, *image_size))
+    def size_prior(self, boxes: Boxes) -> Floats:
+        """What `apply` adds to the boxes' scores."""
+        return stages.size_priors(table_of(boxes), self.settings, boxes.shape[1] == 5)
+
+    def apply(
+        self, found: Candidates, image_size: tuple[int, int], scope: Scope = EVERY_SIZE
+    ) -> Candidates:
+        """One box for each object, best first. Upright ones are cut to the image."""
+        table = stages.suppress(
+            found.table, self.settings, scope, *image_size, turned=found.oriented
+        )
+        return Candidates.from_table(table[np.argsort(-table[:, 5], kind="stable")], found.oriented)
 
 
 def nms(
@@ -59,7 +60,7 @@ def nms(
     by_class: bool = False,
     temperature: float = 1.0,
 ) -> Candidates:
-    """Greedy suppression, best first. The boxes that agree closely with a winner move it."""
-    scores = found.scores * (VOTING_TEMPERATURE / temperature)
+    """Greedy suppression alone, best first. The boxes that agree closely with a winner move it."""
+    scores = found.scores / temperature
     kept, boxes = greedy_nms(found.boxes, scores, found.class_id, overlap, cover, by_class)
     return found.select(kept)._replace(boxes=boxes)

@@ -20,6 +20,10 @@ class Pyramid:
         self.octaves = octaves_of(pixels, reverse, shrunk)
 
     @property
+    def size(self) -> tuple[int, int]:
+        return self.width, self.height
+
+    @property
     def planes(self) -> Planes:
         """The pixels that were given."""
         return full_size(self.octaves)

@@ -1,15 +1,21 @@
-"""What one search of an image looks for."""
+"""What one search of an image looks for. `detect`, `find`, `track` and the exports all mean this.
+
+Sizes. An object's size is its box's height or, if the model's objects may stand as well as lie,
+its longer side. `max_size` drops larger boxes, and a `min_size` above the model's own drops smaller
+ones. At the model's own, to the nearest pixel, nothing changes. Below it, finer levels are added,
+and what the usual ones find stays. `kernels.search.sizes` has the arithmetic.
+
+Region. The image is searched as if it had been cropped to the region's whole pixels. Boxes still
+refer to the whole image.
+"""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from hogdet.core import boxes as geometry
 from hogdet.core.arrays import Floats
 from hogdet.core.settings import check, one_of, within
-from hogdet.detection.candidates import Candidates
-
-SIZE_SLACK = 1.15  # An object right at a size limit is kept even if its box is a little off.
+from hogdet.kernels.search.sizes import UNSET, Scope, scope_in
 
 _UNSET = one_of(None)
 _ANY_CONFIDENCE, _ANY_SIZE = within(0.0, 1.0) | _UNSET, within(0.0, math.inf) | _UNSET
@@ -21,13 +27,10 @@ class Search:
 
     min_size: float | None = None
     max_size: float | None = None
-    """Box heights, in pixels."""
     region: Sequence[float] | None = None
-    """x0, y0, x1, y1 of the part of the image to search."""
+    """x0, y0, x1, y1."""
     min_confidence: float | None = None
     places: Floats | None = None
-    """Where a tracker expects objects. A row is x0, y0, x1, y1 of where a centre may lie, and the
-    least and greatest height."""
 
     def __post_init__(self) -> None:
         check("min_confidence", self.min_confidence, _ANY_CONFIDENCE)
@@ -35,15 +38,13 @@ class Search:
         if self.max_size is not None:
             check("max_size", self.max_size, within(float(self.min_size or 0), math.inf) | _UNSET)
 
-    def least_height(self, usual: float) -> float:
-        """Where the search starts, for a model that would start at `usual`."""
-        if self.min_size is not None:
-            return self.min_size
-        return usual if self.max_size is None else min(usual, self.max_size / 2)
+    @property
+    def limits(self) -> tuple[float, float]:
+        """The two sizes, as a kernel takes them."""
+        least = UNSET if self.min_size is None else self.min_size
+        greatest = UNSET if self.max_size is None else self.max_size
+        return float(least), float(greatest)
 
-    def of_its_sizes(self, found: Candidates) -> Candidates:
-        if self.min_size is None and self.max_size is None:
-            return found
-        heights = geometry.sizes(found.boxes)[:, 1]
-        least, greatest = self.min_size or 0, math.inf if self.max_size is None else self.max_size
-        return found.select((heights * SIZE_SLACK >= least) & (heights <= greatest * SIZE_SLACK))
+    def scope(self, sizes: Floats, image_size: tuple[int, int]) -> Scope:
+        """What this comes to in an image, for a model whose `Sizes` are these."""
+        return scope_in(sizes, image_size, *self.limits)

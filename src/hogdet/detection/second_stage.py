@@ -1,8 +1,7 @@
 """The second stage of a cascade: a shortlist of the proposals gets a closer look. All in logits."""
 
-import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -10,11 +9,13 @@ import numpy as np
 
 from hogdet.core.arrays import Boxes, Floats
 from hogdet.detection.candidates import Candidates
-from hogdet.detection.nms import nms
-from hogdet.detection.offsets import LARGEST_REFINEMENT, moved
+from hogdet.detection.offsets import LARGEST_REFINEMENT
 from hogdet.detection.pyramid import Pyramid
 from hogdet.detection.window import Window
-from hogdet.learn.calibration import sigmoid
+from hogdet.kernels.candidates import table_of
+from hogdet.kernels.nms import VOTING_OVERLAP
+from hogdet.kernels.search import record_of, stages
+from hogdet.kernels.search.shortlist import Shortlisting
 
 
 @dataclass(frozen=True)
@@ -31,26 +32,23 @@ class Shortlist:
     """These come on top of the budget."""
     overlap: float = 0.6
     """Proposals closer than this are one proposal."""
+    voting_overlap: float = VOTING_OVERLAP
     hits_a_look: float = 8.0
     likely: float = -1.0
     """So many hits go into suppression for each look, and for each hit above this score."""
 
+    @property
+    def settings(self) -> Floats:
+        return record_of(Shortlisting, self)
+
     def looks(self, image_size: tuple[int, int], least_height: float) -> float:
         """How many unsure proposals an image may have."""
-        area = max(least_height, self.least_height) ** 2
-        return self.looks_an_image + self.budget * math.prod(image_size) / area / 100
+        return stages.looks(self.settings, image_size, least_height)
 
     def best(self, hits: Candidates, looks: float) -> Candidates:
         """Merge the hits on each object, and keep a few for each likely object, and so many."""
-        if looks == math.inf:
-            return nms(hits, self.overlap)
-        most = int(self.hits_a_look * (looks + np.count_nonzero(hits.scores > self.likely)))
-        if len(hits.scores) > most:
-            hits = hits.select(np.argpartition(-hits.scores, most)[:most])
-        merged = nms(hits, self.overlap)
-        return merged.select(
-            slice(int(looks + self.looks_an_object * sigmoid(merged.scores).sum()))
-        )
+        table = stages.shortlist(hits.table, self.settings, float(looks), turned=hits.oriented)
+        return Candidates.from_table(table, hits.oriented)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -65,9 +63,9 @@ class SecondStage(ABC):
     second_look: Literal["none", "same", "mirrored"] = "same"
     """How a box that scores more than that is judged again, where the first look has moved it."""
     second_weight: float = 0.55
-    runner_up: float = -8.0
-    """A box also carries any other class that scores this much."""
     largest_offset: float = LARGEST_REFINEMENT
+    oriented: bool = False
+    """Whether a fifth offset turns the box."""
 
     @abstractmethod
     def activations(
@@ -89,36 +87,9 @@ class SecondStage(ABC):
         scores, better = map(np.concatenate, zip(*looks, strict=True))
         return scores, better
 
-    def verify(
-        self,
-        pyramid: Pyramid,
-        proposals: Candidates,
-        framed: Callable[[Candidates], Boxes] = lambda found: found.boxes,
-    ) -> Candidates:
-        """Judge every proposal, and the promising ones again where their boxes have moved to."""
-        scores, boxes = self.look(pyramid, framed(proposals))
-        again = np.flatnonzero(scores.max(axis=1) > self.promising)
-        if self.second_look != "none" and len(again):
-            frames = framed(proposals._replace(boxes=boxes).select(again))
-            new, better = self.look(pyramid, frames, mirror=self.second_look == "mirrored")
-            scores[again] += self.second_weight * (new - scores[again])
-            boxes[again] += self.second_weight * (better - boxes[again])
-        chosen = scores > self.runner_up
-        chosen[np.arange(len(scores)), scores.argmax(axis=1)] = True
-        rows, class_id = np.nonzero(chosen)
-        scores = scores[chosen] + self.proposer_weight * proposals.scores[rows]
-        return Candidates.of(boxes[rows], scores, class_id)
-
     def _read(self, outputs: Floats, boxes: Boxes, mirror: bool) -> tuple[Floats, Boxes]:
-        outputs = outputs.astype(np.float64)
-        outputs[:, -4] *= -1 if mirror else 1
-        return class_scores(outputs[:, :-4]), moved(boxes, outputs[:, -4:], self.largest_offset)
-
-
-def class_scores(logits: Floats) -> Floats:
-    """The log odds of each class against all the others and the background."""
-    if logits.shape[1] == 1:
-        return logits
-    odds = np.exp(np.clip(logits, -30, 30))
-    scores: Floats = logits - np.log1p(np.maximum(odds.sum(axis=1, keepdims=True) - odds, 0))
-    return scores
+        table = table_of(boxes)
+        scores = np.empty((len(boxes), outputs.shape[1] - 4 - self.oriented))
+        outputs, limit = np.ascontiguousarray(outputs, np.float32), float(self.largest_offset)
+        stages.write_verdicts(outputs, limit, int(mirror), table, scores, turned=self.oriented)
+        return scores, table[:, : max(boxes.shape[1], 4 + self.oriented)]

@@ -42,13 +42,15 @@ def from_version_2(model: dict[str, Any]) -> None:
     """
     first, fusion, verifier = model.pop("scanner"), model.pop("fusion"), model["verifier"]
     portrait, method = model.pop("linearised", None), fusion.pop("method")
+    first["size_slack"], fusion["voting_overlap"] = 1.15, 0.55
     if verifier is not None:
         _verifier_from_version_2(verifier)
     if first.get("type") == "ProposalNetwork":
         del model["window_crops"]
         first |= {
             "floor": 4 * first["floor"], "small_image": 15, "level_ratio": 2**0.5, "reach": 2**0.4,
-            "most_enlargement": 4, "smallest_level": 8, "largest_offset": 2,
+            "most_enlargement": 4, "smallest_level": 8, "largest_tile": 64, "halo": 2,
+            "largest_offset": 2,
         }  # fmt: skip
         fusion |= {"size_weight": 4 * fusion["size_weight"], "second_guess": -1.6, "temperature": 1}
         for curve in (model["calibration"], model["crop_calibration"]):
@@ -72,7 +74,8 @@ def from_version_2(model: dict[str, Any]) -> None:
 def _verifier_from_version_2(verifier: dict[str, Any]) -> None:
     verifier["shortlist"] = {
         "budget": verifier.pop("budget", math.inf), "least_height": 8, "looks_an_image": 24,
-        "looks_an_object": 3, "overlap": 0.6, "hits_a_look": 8, "likely": -1,
+        "looks_an_object": 3, "overlap": 0.6, "voting_overlap": 0.55, "hits_a_look": 8,
+        "likely": -1,
     }  # fmt: skip
     verifier |= {"promising": 4 * verifier.get("promising", -0.3), "largest_offset": 0.7}
     verifier.setdefault("second_weight", 0.5)
@@ -80,6 +83,6 @@ def _verifier_from_version_2(verifier: dict[str, Any]) -> None:
         cell = verifier.pop("descriptors")[0]["settings"]["cell"]
         verifier |= {"cell": cell, "runner_up": -8, "clearance": 1.1, "size_gain": 1.5}
     else:
-        verifier |= {"type": "DenseVerifier", "runner_up": math.inf}
+        verifier |= {"type": "DenseVerifier"}
         verifier.pop("squaring", None)
         verifier.pop("size_limits", None)

@@ -21,7 +21,7 @@ from hogdet.kernels.network.product import BLOCK
 from hogdet.learn.kernel import GaussianKernel
 from hogdet.learn.layers import Convolution
 
-ANY_SCORE, OFFSET = within(-math.inf, math.inf), within(0.0, 10.0)
+ANY_SCORE, OFFSET, SLACK = within(-math.inf, math.inf), within(0.0, 10.0), within(1.0, 10.0)
 
 
 def check_model(model: Model) -> None:
@@ -35,6 +35,7 @@ def check_model(model: Model) -> None:
         cover=within(0.0, math.inf),
         size_weight=within(0.0, 40.0),
         second_guess=ANY_SCORE,
+        voting_overlap=within(0.0, 1.0),
         temperature=within(1e-3, 1e3),
         size_limits=pair_of(within(1e-3, 1e9)),
         class_overlap=within(0.0, 1.0) | one_of(None),
@@ -55,6 +56,7 @@ def check_model(model: Model) -> None:
             check_settings(model.suppression, bandwidth=band, scale_bandwidth=band, power=band)
         if model.verifier is not None:
             _check_verifier(model.verifier, classes)
+            _expect("layers", not model.verifier.oriented)
 
 
 def _check_sliding_window(sliding_window: SlidingWindow, classes: int) -> None:
@@ -64,6 +66,7 @@ def _check_sliding_window(sliding_window: SlidingWindow, classes: int) -> None:
         scales_per_octave=within(1.0, 64.0),
         steps_per_stride=within(1, min(descriptor.stride)),
         overhang=within(0.0, 0.5),
+        size_slack=SLACK,
         most_enlargement=within(1.0, 16.0),
         largest_offset=OFFSET,
     )
@@ -100,21 +103,24 @@ def _check_networks(model: NetworkModel, classes: int) -> None:
         reach=within(1.0, 4.0),
         most_enlargement=within(1.0, 16.0),
         smallest_level=within(1, 64),
+        largest_tile=within(8, 256),
+        halo=within(0, 16),
+        size_slack=SLACK,
         largest_offset=OFFSET,
     )
     _expect("aspects", all(1e-4 < aspect < 1e4 for aspect in network.aspects))
     for side in (2, 14):  # Each two cells give one position.
-        _expect("layers", _output_shape(network.layers, side, side) == (side // 2, side // 2, 5))
+        shape = side // 2, side // 2, 5 + verifier.oriented
+        _expect("layers", _output_shape(network.layers, side, side) == shape)
 
 
 def _check_verifier(verifier: Verifier | DenseVerifier, classes: int) -> None:
-    share, count = within(0.0, 1.0), within(0.0, 1e6)
+    share, count, outputs = within(0.0, 1.0), within(0.0, 1e6), classes + 4 + verifier.oriented
     check_settings(
         verifier,
         proposer_weight=within(0.0, 1e3),
         promising=ANY_SCORE,
         second_weight=share,
-        runner_up=ANY_SCORE,
         largest_offset=OFFSET,
     )
     check_settings(
@@ -124,12 +130,14 @@ def _check_verifier(verifier: Verifier | DenseVerifier, classes: int) -> None:
         looks_an_image=count,
         looks_an_object=count,
         overlap=share,
+        voting_overlap=share,
         hits_a_look=count,
         likely=ANY_SCORE,
     )
     if isinstance(verifier, Verifier):
         check_settings(
             verifier,
+            runner_up=ANY_SCORE,
             squaring=share,
             clearance=within(0.1, 10.0),
             size_limits=pair_of(within(1e-3, 1e9)),
@@ -137,7 +145,7 @@ def _check_verifier(verifier: Verifier | DenseVerifier, classes: int) -> None:
         )
         rows, columns, _ = _grid_shape(verifier.window, verifier.descriptor)
         _expect("layers", len(verifier.layers) > 1)
-        _expect("layers", _output_shape(verifier.layers, rows, columns) == (1, 1, classes + 4))
+        _expect("layers", _output_shape(verifier.layers, rows, columns) == (1, 1, outputs))
         return
     length = 1 + sum(math.prod(_grid_shape(verifier.window, each)) for each in verifier.descriptors)
     for layer in verifier.layers:
@@ -148,7 +156,7 @@ def _check_verifier(verifier: Verifier | DenseVerifier, classes: int) -> None:
         else:
             _expect("layers", layer.weights.shape[1:] == (length + 1,))
             length = len(layer.weights)
-    _expect("layers", length == classes + 4)
+    _expect("layers", length == outputs)
 
 
 def _output_shape(layers: Sequence[Convolution], rows: int, columns: int) -> tuple[int, int, int]:

@@ -1,12 +1,15 @@
 """The default detector, from end to end: propose, shortlist, verify, suppress, calibrate."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
+from hogdet.core import turned
 from hogdet.core.arrays import Boxes, Floats
 from hogdet.core.detections import Detections
+from hogdet.core.pickling import PicklesWithoutCaches
 from hogdet.detection.candidates import Candidates
 from hogdet.detection.crops import object_in_crop, zoomed
 from hogdet.detection.model import Model
@@ -15,12 +18,13 @@ from hogdet.detection.networks.verifier import Verifier
 from hogdet.detection.pyramid import Pyramid
 from hogdet.detection.search import Search
 from hogdet.features.descriptor import Descriptor
+from hogdet.kernels.search import whole
 
 LEAST_ROWS = 48
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class NetworkModel(Model):
+class NetworkModel(Model, PicklesWithoutCaches):
     """Its scores are logits."""
 
     proposer: ProposalNetwork
@@ -40,8 +44,13 @@ class NetworkModel(Model):
     def size_range(self) -> tuple[float, float]:
         return self.proposer.size_range
 
-    def least_height(self, width: int, height: int) -> float:
-        return self.proposer.least_height(width, height)
+    @property
+    def sizes(self) -> Floats:
+        return self.proposer.sizes
+
+    @property
+    def oriented(self) -> bool:
+        return self.verifier.oriented
 
     @property
     def rows_needed(self) -> float:
@@ -51,15 +60,50 @@ class NetworkModel(Model):
         return self.proposer.scan(pyramid, search)
 
     def verify(self, pyramid: Pyramid, hits: Candidates, search: Search) -> Candidates:
-        size, shortlist = (pyramid.width, pyramid.height), self.verifier.shortlist
-        looks = shortlist.looks(size, search.min_size or self.least_height(*size))
-        return self.verifier.verify(pyramid, shortlist.best(hits, looks))
+        shortlist, usual = self.verifier.shortlist, search.scope(self.sizes, pyramid.size).usual
+        return self.verifier.verify(
+            pyramid, shortlist.best(hits, shortlist.looks(pyramid.size, usual))
+        )
 
     def search(self, pyramid: Pyramid, search: Search) -> Detections:
-        found = super().search(pyramid, search)
-        return (
-            found if self.score_scale == 1 else replace(found, score=found.score * self.score_scale)
+        least = self.threshold if search.min_confidence is None else search.min_confidence
+        model = self._compiled_for(pyramid.channels)
+        options = whole.Options(*search.limits, float(least))
+        rows = whole.search(model, pyramid.octaves, options, turned=self.oriented)
+        return Detections(
+            xyxy=rows[:, :4].copy(),
+            confidence=rows[:, 4].copy(),
+            score=rows[:, 5] * self.score_scale,
+            class_id=rows[:, 6].astype(np.int64),
+            names=self.class_names,
+            image_size=pyramid.size,
+            corners=turned.from_measures(rows[:, 7:]) if self.oriented else None,
         )
+
+    def compiled(self, proposer_code: int, verifier_code: int) -> whole.Detector:
+        """The model as the search takes it, given the code of its networks' forward passes."""
+        lines = np.array([self.calibration.slopes, self.calibration.intercepts], float).T.copy()
+        least = np.clip(self.threshold, 1e-9, 1 - 1e-9)
+        return whole.Detector(
+            self.sizes,
+            self.proposer.compiled(proposer_code),
+            self.verifier.shortlist.settings,
+            self.verifier.compiled(verifier_code),
+            self.suppression.settings,
+            lines,
+            float(((np.log(least / (1 - least)) - lines[:, 1]) / lines[:, 0]).min()),
+        )
+
+    def _compiled_for(self, channels: int) -> whole.Detector:
+        if channels not in self._compiled:
+            self._compiled[channels] = self.compiled(
+                self.proposer.code(channels), self.verifier.code(channels)
+            )
+        return self._compiled[channels]
+
+    @cached_property
+    def _compiled(self) -> dict[int, whole.Detector]:
+        return {}
 
     def embed(self, pyramid: Pyramid, boxes: Boxes) -> Floats:
         return self.verifier.embed(pyramid, boxes)

@@ -1,11 +1,13 @@
 """A second stage of dense layers on whole descriptors, such as an SVM with a Gaussian kernel."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from hogdet.core import boxes as geometry
 from hogdet.core.arrays import Boxes, Floats, Planes
+from hogdet.detection.candidates import Candidates
 from hogdet.detection.pyramid import Pyramid
 from hogdet.detection.second_stage import SecondStage
 from hogdet.features.descriptor import Descriptor
@@ -39,3 +41,17 @@ class DenseVerifier(SecondStage):
                 values = layer(values)
             outputs.append(values)
         return np.concatenate(outputs)
+
+    def verify(
+        self, pyramid: Pyramid, proposals: Candidates, framed: Callable[[Candidates], Boxes]
+    ) -> Candidates:
+        """Judge every proposal, and the promising ones again where their boxes have moved to."""
+        scores, boxes = self.look(pyramid, framed(proposals))
+        again = np.flatnonzero(scores.max(axis=1) > self.promising)
+        if self.second_look != "none" and len(again):
+            frames = framed(proposals._replace(boxes=boxes).select(again))
+            new, better = self.look(pyramid, frames, mirror=self.second_look == "mirrored")
+            scores[again] += self.second_weight * (new - scores[again])
+            boxes[again] += self.second_weight * (better - boxes[again])
+        best = scores.max(axis=1) + self.proposer_weight * proposals.scores
+        return Candidates.of(boxes, best, scores.argmax(axis=1))

@@ -15,6 +15,7 @@ from hogdet.core.arrays import Boxes, Floats
 from hogdet.detection.candidates import Candidates
 from hogdet.detection.nms import Suppression
 from hogdet.kernels.meanshift import find_modes
+from hogdet.kernels.search.sizes import EVERY_SIZE, Scope
 
 BANDWIDTH = 0.2  # Of a box's sides: near the usual 8 by 16 pixels for a person in a 64x128 window.
 SCALE_BANDWIDTH = math.log(1.3)
@@ -29,7 +30,9 @@ class MeanShift(Suppression):
     power: float = 4.0
     """A hit weighs its height above the margin to this power, so weak ones drown no peak."""
 
-    def apply(self, found: Candidates, image_size: tuple[int, int]) -> Candidates:
+    def apply(
+        self, found: Candidates, image_size: tuple[int, int], scope: Scope = EVERY_SIZE
+    ) -> Candidates:
         peaks = []
         for each in np.unique(found.class_id):
             boxes, scores, *_ = found.select(found.class_id == each)
@@ -37,7 +40,7 @@ class MeanShift(Suppression):
             boxes, masses = mean_shift(boxes, weights, self.bandwidth, self.scale_bandwidth)
             # A mass is positive and long-tailed; its log is what a sigmoid can calibrate.
             peaks.append(Candidates.of(boxes, np.log(masses + 1e-9), each))
-        return super().apply(Candidates.join(peaks), image_size)
+        return super().apply(Candidates.join(peaks), image_size, scope)
 
 
 def mean_shift(

@@ -10,6 +10,7 @@ import numpy as np
 
 from hogdet.core import boxes as geometry
 from hogdet.core.arrays import Boxes, Floats, Planes
+from hogdet.core.detections import Detections
 from hogdet.detection.candidates import Candidates
 from hogdet.detection.crops import is_window, object_in_crop, zoomed
 from hogdet.detection.model import Model
@@ -65,6 +66,10 @@ class TemplateModel(Model):
         return self.sliding_window.size_range
 
     @property
+    def sizes(self) -> Floats:
+        return self.sliding_window.sizes
+
+    @property
     def rows_needed(self) -> float:
         windows = [template.window for template in self.templates]
         return max(LEAST_ROWS, *(each.object_size[1] / min(each.stretch, 1) for each in windows))
@@ -77,17 +82,24 @@ class TemplateModel(Model):
         if self.verifier is None:
             return hits
         unit, shortlist = self.suppression.temperature, self.verifier.shortlist
-        least = search.min_size or self.size_range[0]
-        looks = shortlist.looks((pyramid.width, pyramid.height), least)
+        looks = shortlist.looks(pyramid.size, search.scope(self.sizes, pyramid.size).least)
         hits = shortlist.best(hits._replace(scores=hits.scores / unit), looks)
-        found = self.verifier.verify(pyramid, hits, self._framed)
+        if isinstance(self.verifier, DenseVerifier):
+            found = self.verifier.verify(pyramid, hits, self._framed)
+        else:
+            found = self.verifier.verify(pyramid, hits)
         return found._replace(scores=found.scores * unit)
+
+    def search(self, pyramid: Pyramid, search: Search) -> Detections:
+        found = self.verify(pyramid, self.propose(pyramid, search), search)
+        found = self.suppression.apply(found, pyramid.size, search.scope(self.sizes, pyramid.size))
+        return self.calibrated(found, pyramid.size, search.min_confidence)
 
     def _framed(self, proposals: Candidates) -> Boxes:
         """Dense layers see a proposal in its template's shape, so that objects are undistorted."""
         frames = proposals.boxes.copy()
-        for index, each in enumerate(self.templates * isinstance(self.verifier, DenseVerifier)):
-            chosen = proposals.template == index
+        for index, each in enumerate(self.templates):
+            chosen = proposals.source == index
             frames[chosen] = each.window.frame(frames[chosen])
         return frames
 

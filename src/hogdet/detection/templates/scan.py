@@ -1,8 +1,8 @@
 """The sliding window: score templates at every position and scale, and keep the hits."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,6 +26,7 @@ from hogdet.kernels.scan.hits import (
     find_hits,
 )
 from hogdet.kernels.scan.tiles import Batch, TileLayout, batch_of, scan_batch
+from hogdet.kernels.search.sizes import Scope
 from hogdet.kernels.writer import Writer
 
 HITS_A_THREAD = 1 << 17  # Room in the table for one call. It also bounds the wait after Ctrl-C.
@@ -59,9 +60,7 @@ def propose(
     sliding_window: SlidingWindow, pyramid: Pyramid, search: Search, *, peaks: bool
 ) -> Candidates:
     """The boxes of the windows that reach their template's floor, after box regression."""
-    table = scan_pyramid(
-        sliding_window, pyramid, search.min_size, search.max_size, peaks, search.places
-    )
+    table = scan_pyramid(sliding_window, pyramid, search, peaks)
     template = table[:, TEMPLATE].astype(np.int64)
     classes = np.array([each.class_id for each in sliding_window.templates])
     boxes = moved(table[:, BOX], table[:, OFFSETS], sliding_window.largest_offset)
@@ -69,20 +68,12 @@ def propose(
 
 
 def scan_pyramid(
-    sliding_window: SlidingWindow,
-    pyramid: Pyramid,
-    min_size: float | None,
-    max_size: float | None,
-    peaks: bool,
-    regions: Floats | None = None,
+    sliding_window: SlidingWindow, pyramid: Pyramid, search: Search, peaks: bool
 ) -> Floats:
     """The hits of `scan_tile` for all the tiles, in one table."""
     threads, packed = kernel_threads(), sliding_window.packed.values
-    # The frames of a video share one plan, but regions change with every frame.
-    plan = _remembered_plan if regions is None else _plan
-    tiles, writer, batches = plan(
-        sliding_window, pyramid.width, pyramid.height, min_size, max_size, peaks, threads, regions
-    )
+    scope = search.scope(sliding_window.sizes, pyramid.size)
+    tiles, writer, batches = _plan(sliding_window, *pyramid.size, scope, peaks, threads)
 
     def scan(tile: Tile) -> list[Floats]:
         return [hits.table for hits in scan_tile(sliding_window, pyramid, tile, peaks=peaks)]
@@ -131,17 +122,11 @@ def _place(sliding_window: SlidingWindow, tile: Tile, index: int) -> Placement:
     )
 
 
+@lru_cache(maxsize=32)  # The frames of a video share one plan.
 def _plan(
-    sliding_window: SlidingWindow,
-    width: int,
-    height: int,
-    min_size: float | None,
-    max_size: float | None,
-    peaks: bool,
-    threads: int,
-    regions: Floats | None,
+    sliding_window: SlidingWindow, width: int, height: int, scope: Scope, peaks: bool, threads: int
 ) -> tuple[list[Tile], Writer | None, list[Batch]]:
-    tiles = plan_tiles(sliding_window, width, height, min_size, max_size, threads, regions)
+    tiles = plan_tiles(sliding_window, width, height, scope, threads)
     writer = sliding_window.descriptor.writer(
         max((tile.across.length for tile in tiles), default=0)
     )
@@ -158,6 +143,3 @@ def _plan(
     runs = even_batches(sizes, threads, HITS_A_THREAD)
     batches = [batch_of([(layout(tiles[i]), placed[i]) for i in run], peaks) for run in runs]
     return tiles, writer, batches
-
-
-_remembered_plan: Callable[..., Any] = lru_cache(maxsize=32)(_plan)

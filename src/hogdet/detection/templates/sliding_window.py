@@ -13,6 +13,8 @@ from hogdet.detection.offsets import LARGEST_REFINEMENT
 from hogdet.detection.pyramid import MOST_ENLARGEMENT
 from hogdet.detection.window import Window
 from hogdet.features.descriptor import Descriptor
+from hogdet.kernels.search import record_of
+from hogdet.kernels.search.sizes import SIZE_SLACK, Sizes
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,11 +55,17 @@ class SlidingWindow:
     """The share of an object's height and width that may lie outside the image."""
     most_enlargement: float = MOST_ENLARGEMENT
     largest_offset: float = LARGEST_REFINEMENT
+    size_slack: float = SIZE_SLACK
 
     @property
     def size_range(self) -> tuple[float, float]:
         least, greatest = zip(*(template.size_range for template in self.templates), strict=True)
         return min(least), max(greatest)
+
+    @cached_property
+    def sizes(self) -> Floats:
+        narrow = min(each.window.aspect for each in self.templates)
+        return record_of(Sizes, self, least_in_small_images=math.inf, small_image=1, narrow=narrow)
 
     @property
     def floor(self) -> float:

@@ -4,8 +4,9 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from hogdet.core.arrays import Floats
+from hogdet.detection.search import Search
 from hogdet.detection.templates.sliding_window import SlidingWindow
+from hogdet.kernels.search.sizes import Scope
 
 LARGEST_TILE = 2048  # Level pixels on a side. Bounds memory whatever the image's size.
 
@@ -39,93 +40,51 @@ def plan_tiles(
     sliding_window: SlidingWindow,
     width: int,
     height: int,
-    min_size: float | None = None,
-    max_size: float | None = None,
+    scope: Scope | None = None,
     threads: int = 1,
-    regions: Floats | None = None,
 ) -> list[Tile]:
     """Tiles, largest level first, that put every window in exactly one. How they are cut, which
     depends on `threads`, changes no score.
-
-    regions: the windows that are wanted, if not all. A row has x0, y0, x1, y1 of where an object's
-    centre may lie, and its least and greatest height.
     """
     tiles: list[Tile] = []
     side, axes = 0, {}
-    half, wanted = (
-        2 ** (0.5 / sliding_window.scales_per_octave),
-        [] if regions is None else regions.tolist(),
-    )
-    for step, chosen in _levels(sliding_window, width, height, min_size, max_size):
+    scope = scope or Search().scope(sliding_window.sizes, (width, height))
+    for step, chosen in _levels(sliding_window, width, height, scope):
         # The first level is about a quarter of the work, so only many threads need it cut up.
         side = side or min(
             LARGEST_TILE, max(512, int(math.sqrt(8 * width * height / threads) / step))
         )
         if chosen not in axes:
             axes[chosen] = _axis(sliding_window, chosen, 0), _axis(sliding_window, chosen, 1)
-        tall = [step * sliding_window.templates[index].window.object_size[1] for index in chosen]
-        low, high = min(tall) / half, max(tall) * half
-        boxes = [box for *box, least, greatest in wanted if least <= high and greatest >= low]
-        if regions is not None and not boxes:
-            continue
         across, down = axes[chosen][0].on_level(width, step), axes[chosen][1].on_level(height, step)
-        for columns, rows in _parts(across, down, boxes):
-            for row in down.spans(rows, side):
-                tiles += [Tile(column, row, chosen) for column in across.spans(columns, side)]
+        for row in down.spans(side):
+            tiles += [Tile(column, row, chosen) for column in across.spans(side)]
     return tiles
 
 
-def _parts(across: "_Grid", down: "_Grid", boxes: list[list[float]]) -> list[tuple[range, range]]:
-    """Rectangles of positions that share none and hold these boxes, or else the whole level."""
-    whole = range(across.positions), range(down.positions)
-    budget = across.pixels(whole[0]) * down.pixels(whole[1])
-    parts: list[tuple[range, range]] = []
-    for x0, y0, x1, y1 in boxes:
-        columns, rows = across.between(x0, x1), down.between(y0, y1)
-        budget -= across.pixels(columns) * down.pixels(rows)
-        if budget < 0:
-            return [whole]
-        while met := [part for part in parts if _meet(part[0], columns) and _meet(part[1], rows)]:
-            parts.remove(met[0])
-            columns, rows = _hull(met[0][0], columns), _hull(met[0][1], rows)
-        parts.append((columns, rows))
-    return parts or [whole]
-
-
-def _meet(first: range, second: range) -> bool:
-    return first.start <= second.stop and second.start <= first.stop
-
-
-def _hull(first: range, second: range) -> range:
-    return range(min(first.start, second.start), max(first.stop, second.stop))
-
-
 def _levels(
-    sliding_window: SlidingWindow,
-    width: int,
-    height: int,
-    min_size: float | None,
-    max_size: float | None,
+    sliding_window: SlidingWindow, width: int, height: int, scope: Scope
 ) -> Iterator[tuple[float, tuple[int, ...]]]:
     """Each level's image pixels to a level pixel, and the templates that run on it."""
-    ratio = 2 ** (1 / sliding_window.scales_per_octave)
+    ratio, finest = 2 ** (1 / sliding_window.scales_per_octave), 1 / sliding_window.most_enlargement
     half = math.sqrt(ratio)  # A level finds objects this much smaller or larger than its own.
-    ranges = []
+    own_least, own_greatest = sliding_window.size_range
+    ranges, usual = [], []
     for template in sliding_window.templates:
         least, greatest = template.size_range
-        if min_size is not None:
-            least, greatest = min_size, max(greatest, 2 * min_size)
-        if max_size is not None:
-            least, greatest = (min(least, max_size / 2) if min_size is None else least), max_size
+        if scope.least > own_least:
+            least, greatest = scope.least, max(greatest, 2 * scope.least)
+        greatest = greatest if scope.greatest == own_greatest else scope.greatest
         fits = min(height, width / template.window.aspect) / (1 - sliding_window.overhang)
         tall = template.window.object_size[1]
-        first = max(
-            least * min(half, math.sqrt(greatest / max(least, 1e-9))) / tall,
-            1 / sliding_window.most_enlargement,
-        )
+        middle = min(least * half, math.sqrt(least * max(greatest, least)))
+        usual.append(max(middle / tall, finest))
+        first = usual[-1] if scope.least >= own_least else max(scope.least * half / tall, finest)
         ranges.append((first, min(greatest * half, fits) / tall))
 
-    step, coarsest = min(first for first, _ in ranges), max(last for _, last in ranges)
+    # Levels for smaller objects go below the usual ones, which stay where they are.
+    step, coarsest = min(usual), max(last for _, last in ranges)
+    step /= ratio ** math.ceil(math.log(step / min(first for first, _ in ranges), ratio))
     while step <= coarsest:
         if chosen := [i for i, (first, last) in enumerate(ranges) if first / ratio < step <= last]:
             yield step, tuple(chosen)
@@ -137,7 +96,6 @@ class _Axis(NamedTuple):
 
     stride: int
     longest: int
-    shortest: int
     padding: float
     halo: int
     """Grid positions that a tile shares with each neighbour."""
@@ -160,21 +118,11 @@ class _Grid(NamedTuple):
     step: float
     positions: int
 
-    def between(self, low: float, high: float) -> range:
-        """The positions around windows whose centres lie between these places in the image."""
-        axis, start, step, positions = self
-        first = math.floor(((low - start) / step - axis.longest / 2) / axis.stride)
-        last = math.ceil(((high - start) / step - axis.shortest / 2) / axis.stride)
-        return range(min(max(first, 0), positions - 1), min(max(last, 0), positions - 1) + 1)
-
-    def pixels(self, part: range) -> int:
-        return self.axis.longest + (len(part) - 1 + 2 * self.axis.halo) * self.axis.stride
-
-    def spans(self, part: range, side: int) -> Iterator[Span]:
-        (stride, longest, _, _, halo, shifts, _), start, step, positions = self
-        each = math.ceil(len(part) / math.ceil(len(part) * stride / max(side, 4 * longest)))
-        for first in part[::each]:
-            stop = min(first + each, part.stop)
+    def spans(self, side: int) -> Iterator[Span]:
+        (stride, longest, _, halo, shifts, _), start, step, positions = self
+        each = math.ceil(positions / math.ceil(positions * stride / max(side, 4 * longest)))
+        for first in range(0, positions, each):
+            stop = min(first + each, positions)
             low, high = max(0, first - halo), min(positions, stop + halo)
             length = longest + (high - low - 1) * stride
             # Shorter windows have a few more positions, which fall to the last tile.
@@ -190,7 +138,6 @@ def _axis(sliding_window: SlidingWindow, chosen: tuple[int, ...], axis: int) -> 
     return _Axis(
         stride,
         max(window.size[axis] for window in windows),
-        min(window.size[axis] for window in windows),
         max(window.size[axis] / 2 - inner * window.object_size[axis] for window in windows),
         math.ceil(sliding_window.descriptor.reach / stride) + 1,  # One more, to tell local maxima.
         range(0, stride, math.ceil(stride / sliding_window.steps_per_stride)),

@@ -5,7 +5,8 @@ an int32. Plain twin: `reference.network.forward`.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+from functools import cache
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -15,23 +16,31 @@ from hogdet.kernels.network.product import BLOCK, BLOCKS, ROWS, tile, tile_colum
 from hogdet.kernels.network.rectifier import CEILING
 from hogdet.kernels.pixels.planes import WIDE, Picture
 from hogdet.kernels.pixels.pyramid import Octaves
-from hogdet.kernels.pixels.resample import write_resampled
 from hogdet.kernels.vectors import (
     LANES,
     Array,
+    Board,
+    Box,
+    Pair,
+    Real,
+    Task,
     Value,
     Variable,
     Whole,
+    address_of,
     apart,
+    brief_kernel,
     constant,
     empty,
-    fma,
+    exact_fma,
+    join,
+    leading_kernel,
     loop,
     maximum,
     minimum,
-    parallel_kernel,
     read_record,
     round_up,
+    spread,
     tabulate,
     when,
     where,
@@ -39,6 +48,7 @@ from hogdet.kernels.vectors import (
 from hogdet.kernels.writer import NARROWEST
 
 ONE = 128  # An activation of 1, as an integer.
+CROPS_AN_ITEM = 6  # They fill a tile of the last layers, which have one position a crop.
 
 
 class Layer(Protocol):
@@ -94,37 +104,88 @@ def quantise(layers: Sequence[Layer]) -> Quantised:
     return Quantised(tabulate(_Step, steps), np.concatenate(blocks), np.hstack(lines), outputs)
 
 
-def run_network(
-    network: Quantised,
-    cell: int,
-    octaves: Octaves,
-    boxes: Floats,
-    groups: Ints,
-    positions: int,
-) -> Floats:
-    """The last layer's outputs at so many positions: box by box, and then in reading order.
+class Crop(NamedTuple):
+    """What a network is run on."""
 
-    A row of `boxes` is x0, y0, x1, y1 and the two extra inputs. A row of `groups` is what one
-    thread takes: a first box, a count, the width and height to cut them to, and a first position.
-    """
-    memory, layout, channels = octaves
-    outputs = np.empty((positions, round_up(network.outputs, BLOCK)), np.float32)
-    _run(
-        len(groups), groups, boxes, memory, layout, *network[:3], outputs,
-        cell=cell, channels=channels,
-    )  # fmt: skip
-    return outputs[:, : network.outputs]
+    box: Box
+    """With x1 < x0 it is mirrored."""
+    angle: Real
+    extras: Pair
+    """The two inputs that are the same at every position."""
+
+
+class Network(NamedTuple):
+    """Python holds NumPy's arrays here, and a kernel `Array`s."""
+
+    steps: Any
+    weights: Any
+    lines: Any
+    code: Any
+    """The address of the forward pass, which is slow to compile and so is shared by all kernels."""
+
+    def run(
+        self, octaves: Octaves, crops: Array, width: Value, height: Value, outputs: Array
+    ) -> None:
+        """Write the last layer's outputs, with a row for each position of each crop."""
+        Task.at(self.code, *self[:3], *octaves[:2], crops, width, height, outputs).run()
+
+
+def forward_pass(*, cell: int, channels: int, turned: bool) -> Value:
+    """Inside a kernel, a `Network`'s code."""
+    zero = constant(0, np.int64)
+    kinds = (
+        (np.float64, 2),
+        (np.int16, 1),
+        (np.float32, 2),
+        (np.uint8, 1),
+        (np.int64, 2),
+        (np.float64, 2),
+        (np.float32, 2),
+    )
+    *inputs, outputs = (Array.from_words(dtype, [zero] * 2 * axes) for dtype, axes in kinds)
+    return address_of(
+        _forward, *inputs, zero, zero, outputs, cell=cell, channels=channels, turned=turned
+    )
+
+
+forward_code = cache(brief_kernel(forward_pass))
+"""The same from Python, as an address in this process."""
 
 
 def run_on_crops(
-    network: Quantised, cell: int, octaves: Octaves, boxes: Floats, size: tuple[int, int], each: int
+    network: Network, octaves: Octaves, crops: Floats, size: tuple[int, int], positions: int
 ) -> Floats:
-    """`run_network` for boxes that are cut to one size, with a row of `each` positions a box."""
-    count = len(boxes)
-    groups = [(row, min(ROWS, count - row), *size, row * each) for row in range(0, count, ROWS)]
-    table = np.array(groups, np.int64).reshape(-1, 5)
-    outputs = run_network(network, cell, octaves, boxes, table, count * each)
-    return outputs.reshape(count, each * network.outputs)
+    """For each `Crop`, the outputs at each of its positions, padded to whole blocks."""
+    depth = int(_Step(*network.steps[-1]).outputs)
+    outputs = np.empty((len(crops) * positions, depth), np.float32)
+    _run_on_crops(network, octaves, crops, *size, outputs)
+    return outputs.reshape(len(crops), positions, depth)
+
+
+def write_outputs(
+    board: Board,
+    network: Network,
+    octaves: Octaves,
+    crops: Array,
+    width: Value,
+    height: Value,
+    outputs: Array,
+) -> None:
+    """`Network.run`, on all the threads."""
+
+    def run(
+        item: Value, network: Network, octaves: Octaves, crops: Array, size: Value, outputs: Array
+    ) -> None:
+        first, each = item * CROPS_AN_ITEM, outputs.shape[0] // crops.shape[0]
+        count = minimum(crops.shape[0] - first, CROPS_AN_ITEM)
+        some = outputs.rows_from(first * each, count * each)
+        network.run(octaves, crops.rows_from(first, count), size[0], size[1], some)
+
+    items = round_up(crops.shape[0], CROPS_AN_ITEM) // CROPS_AN_ITEM
+    spread(board, items, run, network, octaves, crops, join(width, height), outputs)
+
+
+_run_on_crops = leading_kernel(write_outputs)
 
 
 class _Grid(NamedTuple):
@@ -138,22 +199,23 @@ class _Grid(NamedTuple):
     pair_step: Value
 
 
-@parallel_kernel
-def _run(
-    item: Value,
-    groups: Array,
-    boxes: Array,
-    memory: Array,
-    layout: Array,
+def _forward(
+    _: Value,
     steps: Array,
     weights: Array,
     lines: Array,
+    memory: Array,
+    layout: Array,
+    crops: Array,
+    width: Value,
+    height: Value,
     outputs: Array,
     *,
     cell: int,
     channels: int,
+    turned: bool,
 ) -> None:
-    first, count, width, height, position = (groups[item, field] for field in range(5))
+    octaves, count = Octaves(memory, layout, channels), crops.shape[0]
     rows, columns, readable = height // cell, width // cell, maximum(width, NARROWEST)
     pitch, pairs, one = round_up(columns, LANES), DEPTH // 2, constant(1, np.int64)
     room = maximum(rows * pairs * pitch, _largest_layer(steps, rows, columns))
@@ -163,11 +225,10 @@ def _run(
             empty(np.float32, rows, DEPTH, pitch) as features,
         ):
             for sample in loop(count):
-                box, cut = boxes.at(first + sample), Picture(planes, width)
-                octave = Octaves(memory, layout, channels).source_of(box.load(0, lanes=4), cut)
-                write_resampled(*octave, cut, channels)
+                crop = read_record(Crop, crops.at(sample))
+                octaves.write_cut(crop.box, crop.angle if turned else None, Picture(planes, width))
                 cut = Picture(planes.corner(channels, height, readable), width)
-                write_inputs(cut, box.part(4, 2), features, cell, channels)
+                write_inputs(cut, crop.extras, features, cell, channels)
                 _write_paired(features, buffers.at(0).part(sample * room, rows, pairs, pitch))
 
         grid = [Variable(each) for each in _Grid(rows, columns, room, pairs * pitch, one, pitch)]
@@ -178,17 +239,14 @@ def _run(
             above = _Grid(*sides, room, sides[1] * half, half, one)
             last = (layer + 1).equals(steps.shape[0]).astype(np.int64)
             source, target = buffers.at(layer & 1), buffers.at(~layer & 1)
-            _write_layer(
-                step, count, source, below, target, above, weights, lines, outputs, position, last
-            )
+            _write_layer(step, count, source, below, target, above, weights, lines, outputs, last)
             for variable, value in zip(grid, above, strict=True):
                 variable.value = value
 
 
 def _above(step: _Step, side: Value) -> Value:
     """A side of a layer's output from that of its input, each with its border."""
-    length: Value = (side - step.size) // step.stride + 1 + 2 * step.border
-    return length
+    return (side - step.size) // step.stride + 1 + 2 * step.border
 
 
 def _largest_layer(steps: Array, rows: Value, columns: Value) -> Value:
@@ -227,7 +285,6 @@ def _write_layer(
     weights: Array,
     lines: Array,
     outputs: Array,
-    position: Value,
     last: Value,
 ) -> None:
     terms = step.size * step.size * step.pairs
@@ -243,10 +300,10 @@ def _write_layer(
 
         def write(row: Value, column: Value, sums: list[Value]) -> None:
             scale, bias = (lines.load(i, step.first_output + column, lanes=BLOCK) for i in (0, 1))
-            values = [fma(each.astype(np.float32), scale, bias) for each in sums]
+            values = [exact_fma(each.astype(np.float32), scale, bias) for each in sums]
             with when(last > 0):
                 for index, value in enumerate(values):
-                    outputs[position + minimum(row + index, total - 1), column] = value * (1 / ONE)
+                    outputs[minimum(row + index, total - 1), column] = value * (1 / ONE)
             with when(last.equals(0)):
                 for index, value in enumerate(values):
                     paired = _whole(value, 0).astype(np.int16).view(np.int32)

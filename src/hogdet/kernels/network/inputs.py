@@ -36,11 +36,16 @@ def network_inputs(cell: int, crops: Planes, extras: Floats) -> Floats:
 
 @parallel_kernel
 def _inputs(index: Value, crops: Array, extras: Array, grids: Array, *, cell: int) -> None:
-    write_inputs(Picture(crops.at(index), crops.shape[3]), extras.at(index), grids.at(index), cell)
+    write_inputs(
+        Picture(crops.at(index), crops.shape[3]),
+        extras.load(index, 0, lanes=2),
+        grids.at(index),
+        cell,
+    )
 
 
 def write_inputs(
-    picture: Picture, extras: Array, grid: Array, cell: int, channels: int = 3
+    picture: Picture, extras: Value, grid: Array, cell: int, channels: int = 3
 ) -> None:
     fhog_writer(cell, True).write(picture, grid, channels)
     centres, gains = constant(CENTRES, np.float32), constant(GAINS, np.float32)

@@ -10,10 +10,12 @@ import numpy as np
 from hogdet.core.arrays import Floats, Ints
 from hogdet.core.threads import kernel_threads
 from hogdet.kernels.vectors import (
+    FAMILY,
     LANES,
     Array,
     Value,
     Variable,
+    add_pair_products,
     apart,
     constant,
     fma,
@@ -26,8 +28,9 @@ from hogdet.kernels.vectors import (
 )
 
 BLOCK = 16  # Columns in a vector, or in several where registers are narrow.
-# A tile's sums fill 12 registers. Each loaded value serves two, or loads would be the limit.
-ROWS, BLOCKS = 6, 2 if LANES == 16 else 1
+# A tile's sums fill most of the registers: 8 to 12 of 16, or 24 of Arm's 32. Each loaded value
+# serves two or more, or loads would be the limit.
+ROWS, BLOCKS = 6 if LANES > 4 or FAMILY == "arm" else 2, 2 if LANES == 16 else 1
 ROWS_AN_ITEM = 300  # At the most, so that their inputs stay in the second cache.
 TERMS = 256  # At a time, so that a block of the right matrix stays in the first cache.
 
@@ -50,13 +53,12 @@ def tile(
         loaded = [each.load(term, 0, lanes=BLOCK * 4 // each.dtype.itemsize) for each in blocks]
         offset = offsets[term]
         for index, row in enumerate(rows):
-            value = row[offset].spread(BLOCK)
+            value = row[offset]
             for weights, running in zip(loaded, (each[index] for each in sums), strict=True):
                 if weights.is_float:
                     running.value = fma(value, weights, running.value)
                 else:
-                    terms = value.view(np.int16).astype(np.int32) * weights.astype(np.int32)
-                    running.value += terms[::2] + terms[1::2]  # One instruction, with the products.
+                    running.value = add_pair_products(running.value, value, weights)
     return [[running.value for running in each] for each in sums]
 
 

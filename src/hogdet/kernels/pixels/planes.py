@@ -5,10 +5,20 @@ from typing import NamedTuple
 import numpy as np
 
 from hogdet.core.arrays import Pixels, Planes
-from hogdet.kernels.vectors import LANES, Array, Value, loop, maximum, minimum, parallel_kernel
+from hogdet.kernels.vectors import (
+    LANES,
+    Array,
+    Value,
+    loop,
+    maximum,
+    minimum,
+    parallel_kernel,
+    steps,
+    when,
+)
 
 WIDE = 2 * LANES  # Lanes of 16 bits.
-PIXELS_AN_ITEM = 1 << 16
+ROWS_AN_ITEM = 96
 
 
 class Picture(NamedTuple):
@@ -50,18 +60,31 @@ def to_planes(pixels: Pixels) -> Planes:
 def split_channels(pixels: Pixels, planes: Planes) -> None:
     """Fill the planes, which may be a view of larger ones, or be in reverse order."""
     height, width, channels = pixels.shape
-    if channels == 3 and height * width >= 2 * WIDE and planes.strides[1] == width:
-        items = -(-height * width // PIXELS_AN_ITEM)
-        _split_channels(items, pixels.ravel(), planes.reshape(3, -1))
+    if channels == 3:
+        rows = pixels.reshape(height, 3 * width)
+        rows = rows if rows.strides[1] == 1 else rows.copy()
+        _split_channels(-(-height // ROWS_AN_ITEM), rows, planes)
     else:
         planes[...] = pixels.transpose(2, 0, 1)
 
 
 @parallel_kernel
-def _split_channels(item: Value, mixed: Array, planes: Array) -> None:
-    first, count = item * PIXELS_AN_ITEM, planes.shape[1]
-    for start in loop(first, minimum(first + PIXELS_AN_ITEM, count), 2 * WIDE):
-        x = minimum(start, count - 2 * WIDE)
-        triples = mixed.load(3 * x, lanes=6 * WIDE)
-        for channel in range(3):
-            planes[channel, x] = triples[channel::3]
+def _split_channels(item: Value, rows: Array, planes: Array) -> None:
+    for y in loop(item * ROWS_AN_ITEM, minimum((item + 1) * ROWS_AN_ITEM, rows.shape[0])):
+        write_split(rows.at(y), 3, [planes.at(channel, y) for channel in range(3)], planes.shape[2])
+
+
+def write_split(row: Array, step: int, targets: list[Array], width: Value) -> None:
+    """Deal out a row of pixels of `step` bytes each. A grey one goes to every target."""
+
+    def deal(x: Value, lanes: int) -> None:
+        mixed = row.load(step * x, lanes=step * lanes)
+        for channel, target in enumerate(targets):
+            target[x] = mixed[channel % step :: step]
+
+    with when(width >= WIDE):
+        for x in steps(width, WIDE):
+            deal(x, WIDE)
+    with when(width < WIDE):
+        for x in loop(width):
+            deal(x, 1)

@@ -29,11 +29,25 @@ class Octaves(NamedTuple):
 
     memory: Any
     layout: Any
-    channels: int
+    channels: Any
+
+    @property
+    def image_size(self) -> Value:
+        """The width and height that boxes refer to."""
+        return (join(self.layout[0, 2], self.layout[0, 1]) * self.layout[0, 4]).astype(np.float64)
 
     def at(self, octave: Value) -> Picture:
         start, height, width, pitch = (self.layout[octave, field] for field in range(4))
         return Picture(self.memory.part(start, self.channels, height, pitch), width)
+
+    def write_cut(self, box: Value, angle: Value | None, target: Picture) -> None:
+        """Stretch a box over the target. Here `channels` must be known while tracing."""
+        source, box = self.source_of(box, target)
+        with when(constant(True, bool) if angle is None else angle.equals(0)):
+            write_resampled(source, box, target, self.channels)
+        if angle is not None:
+            with when(~angle.equals(0)):
+                write_turned(source, box, angle, target, self.channels)
 
     def source_of(self, box: Value, target: Picture) -> tuple[Picture, Value]:
         """The octave from which the box shrinks by less than 2, and the box in its pixels."""
@@ -52,7 +66,7 @@ def octaves_of(pixels: Pixels, reverse: bool, shrunk: int = 1) -> Octaves:
     layout, size = _layout(height, width, channels, shrunk)
     octaves = Octaves(np.empty(size, np.uint8), layout, channels)
     split_channels(pixels, full_size(octaves)[:: -1 if reverse else 1])
-    _halve(octaves.channels, octaves.memory, layout, channels=octaves.channels)
+    _halve(channels, octaves)
     return octaves
 
 
@@ -84,24 +98,35 @@ def cut_boxes(
     return crops[..., :width]
 
 
-@lru_cache(maxsize=64)
-def _layout(height: int, width: int, channels: int, shrunk: int) -> tuple[Ints, int]:
-    """Each octave's start, height, width, pitch and step in the image, and the size of them all."""
-    octaves: list[tuple[int, ...]] = []
-    size = 0
-    for _ in range(max(height - 1, width - 1, 0).bit_length() + 1):
-        pitch = max(width, 2 * WIDE)
-        octaves.append((size, height, width, pitch, shrunk << len(octaves)))
+def octave_layout(
+    height: Any, width: Any, channels: int, shrunk: int, count: int
+) -> tuple[list[Any], Any]:
+    """Each octave's start, height, width, pitch and step in the image, and the size of them all.
+
+    It works inside a kernel or out.
+    """
+    octaves, size = [], 0 * width
+    for octave in range(count):
+        pitch = round_up(width + 1, 2 * WIDE)  # Even an empty row has room for a vector.
+        octaves.append((size, height, width, pitch, 0 * width + (shrunk << octave)))
         size += channels * height * pitch
         height, width = (height + 1) // 2, (width + 1) // 2
+    return octaves, size
+
+
+@lru_cache(maxsize=64)
+def _layout(height: int, width: int, channels: int, shrunk: int) -> tuple[Ints, int]:
+    count = max(height - 1, width - 1, 0).bit_length() + 1  # The last is one pixel.
+    octaves, size = octave_layout(height, width, channels, shrunk, count)
     return np.array(octaves, np.int64), size
 
 
-@parallel_kernel
-def _halve(channel: Value, memory: Array, layout: Array, *, channels: int) -> None:
-    octaves = Octaves(memory, layout, channels)
-    for octave in loop(1, layout.shape[0]):
+def write_smaller_octaves(channel: Value, octaves: Octaves) -> None:
+    for octave in loop(1, octaves.layout.shape[0]):
         write_halved(octaves.at(octave - 1), octaves.at(octave), channel)
+
+
+_halve = parallel_kernel(write_smaller_octaves)
 
 
 @parallel_kernel
@@ -120,10 +145,5 @@ def _cut(
 ) -> None:
     centre, size = centre_and_size(boxes.load(index, 0, lanes=4))
     crop, grown = Picture(crops.at(index), width), box_around(centre, size * join(wider, taller))
-    source, box = Octaves(memory, layout, channels).source_of(grown, crop)
-    upright = boxes[index, 4].equals(0) if turned else constant(True, bool)
-    with when(upright):
-        write_resampled(source, box, crop, channels)
-    if turned:
-        with when(~upright):
-            write_turned(source, box, boxes[index, 4], crop, channels)
+    angle = boxes[index, 4] if turned else None
+    Octaves(memory, layout, channels).write_cut(grown, angle, crop)

@@ -13,6 +13,7 @@ from hogdet.kernels.vectors import (
     apart,
     constant,
     empty,
+    look_up,
     loop,
     maximum,
     minimum,
@@ -83,7 +84,7 @@ def _stretch_row(
     for x in loop(0, starts.shape[0], group):
         start, (places, weights) = starts[x], (tables.load(i, 2 * x, lanes=TABLE) for i in (0, 1))
         for channel in range(channels):
-            pairs = planes.load(channel, y, start, lanes=TABLE)[places]
+            pairs = look_up(planes.load(channel, y, start, lanes=TABLE), places)
             row[channel, x] = pair_products(weights, (pairs ^ 128).view(np.int8))
 
 

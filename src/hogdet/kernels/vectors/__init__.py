@@ -17,48 +17,76 @@ place of computing. Numba compiles the IR. So there are two times:
 A function that takes `Array`s and `Value`s can be called from any kernel, and becomes part of it.
 Those that fill an array are named `write_...`. A `parallel_kernel` spreads its items over threads.
 
-No instruction is named, so the same kernel serves AVX-512, AVX2 and Arm. Indices are unchecked
-unless `NUMBA_BOUNDSCHECK=1`, and never wrap around.
+One kernel serves AVX-512, AVX2, Arm and WebAssembly; what differs between them is in `products.py`.
+Indices are unchecked unless `NUMBA_BOUNDSCHECK=1`, and never wrap around.
 """
 
-from hogdet.kernels.vectors.compiler import Bound, bind, brief_kernel, kernel
+from hogdet.kernels.vectors.compiler import Bound, bind, brief_kernel, kernel, returned
 from hogdet.kernels.vectors.control import Variable, as_long_as, loop, round_up, steps, when
-from hogdet.kernels.vectors.machine import LANES
+from hogdet.kernels.vectors.machine import FAMILY, LANES
 from hogdet.kernels.vectors.memory import Array, either, scratch
-from hogdet.kernels.vectors.parallel import parallel_kernel
-from hogdet.kernels.vectors.records import Real, Whole, read_record, tabulate
-from hogdet.kernels.vectors.system import empty, math_call, zeros
-from hogdet.kernels.vectors.tasks import apart
+from hogdet.kernels.vectors.parallel import Board, leading_kernel, parallel_kernel, spread
+from hogdet.kernels.vectors.products import add_pair_products, exact_fma, look_up, pair_products
+from hogdet.kernels.vectors.records import (
+    Box,
+    Pair,
+    Real,
+    Triple,
+    Whole,
+    read_record,
+    record_length,
+    record_of,
+    tabulate,
+    write_record,
+)
+from hogdet.kernels.vectors.sorting import argsort
+from hogdet.kernels.vectors.system import empty, exp, log, math_call, zeros
+from hogdet.kernels.vectors.tasks import Task, address_of, apart
 from hogdet.kernels.vectors.values import (
     Value,
+    clip,
     constant,
     fma,
     join,
     maximum,
     minimum,
-    pair_products,
     total,
     where,
 )
 
 __all__ = [
+    "FAMILY",
     "LANES",
     "Array",
+    "Board",
     "Bound",
+    "Box",
+    "Pair",
     "Real",
+    "Task",
+    "Triple",
     "Value",
     "Variable",
     "Whole",
+    "add_pair_products",
+    "address_of",
     "apart",
+    "argsort",
     "as_long_as",
     "bind",
     "brief_kernel",
+    "clip",
     "constant",
     "either",
     "empty",
+    "exact_fma",
+    "exp",
     "fma",
     "join",
     "kernel",
+    "leading_kernel",
+    "log",
+    "look_up",
     "loop",
     "math_call",
     "maximum",
@@ -66,12 +94,17 @@ __all__ = [
     "pair_products",
     "parallel_kernel",
     "read_record",
+    "record_length",
+    "record_of",
+    "returned",
     "round_up",
     "scratch",
+    "spread",
     "steps",
     "tabulate",
     "total",
     "when",
     "where",
+    "write_record",
     "zeros",
 ]

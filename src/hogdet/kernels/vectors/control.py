@@ -71,13 +71,16 @@ def when(condition: Value) -> Iterator[None]:
 def leaving_if(condition: Value) -> Iterator[None]:
     """A `when` whose body returns with an error. Heap memory is freed first."""
     with trace.builder.if_then(condition.llvm, likely=False):
-        for memory in trace.held:
+        for memory in reversed(trace.held):
             free(memory)
         yield
 
 
 def free(memory: Any) -> None:
-    call("NRT_decref", ir.VoidType(), memory)
+    if trace.arena is None:
+        call("NRT_decref", ir.VoidType(), memory)
+    else:
+        call("hogdet_give_back", ir.VoidType(), trace.arena.llvm, memory)
 
 
 def fail_if(condition: Value, error: type[Exception], message: str) -> None:

@@ -1,4 +1,4 @@
-"""The vector registers of the processor that Numba compiles for."""
+"""The processor that kernels are written for: this one, unless a test or export names another."""
 
 import os
 import platform
@@ -8,7 +8,7 @@ from llvmlite import binding
 
 
 def _vector_bits() -> int:
-    if forced := os.environ.get("HOGDET_VECTOR_BITS"):  # Lets one machine test every width.
+    if forced := os.environ.get("HOGDET_VECTOR_BITS"):
         return int(forced)
     features = numba.config.CPU_FEATURES
     if features is None:
@@ -21,5 +21,7 @@ def _vector_bits() -> int:
 LANES = _vector_bits() // 32
 """How many float32 values fit in a register. Twice as many int16 do."""
 
-MULTIPLIES_BYTES = platform.machine().lower() in ("x86_64", "amd64")
-"""Whether one instruction multiplies pairs of bytes and adds them."""
+FAMILY = os.environ.get("HOGDET_PROCESSOR") or (
+    "x86" if platform.machine().lower() in ("x86_64", "amd64") else "arm"
+)
+"""x86, arm or wasm. Any other processor is served well enough by Arm's kernels."""

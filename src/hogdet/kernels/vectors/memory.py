@@ -1,6 +1,8 @@
 """Arrays as a kernel sees them."""
 
+import operator
 from collections.abc import Sequence
+from functools import reduce
 from typing import Any
 
 import numba
@@ -93,6 +95,15 @@ class Array:
             outside = size // self.dtype.itemsize + start > self.shape[0]
             fail_if(outside, IndexError, "a part of a kernel's array is out of bounds")
         return Array(self._address([start], 0), self.dtype, alike(*shape), strides)
+
+    def flat(self) -> "Array":
+        """Like NumPy's `ravel`, for an array with no gaps."""
+        return self.from_words(self.dtype, [self.words()[0], reduce(operator.mul, self.shape)])
+
+    def rows_from(self, start: Value, count: Value) -> "Array":
+        """Like NumPy's `array[start:][:count]`."""
+        first = self._address([start], 0)
+        return Array(first, self.dtype, (count, *self.shape[1:]), self._strides)
 
     def corner(self, *shape: Index) -> "Array":
         """Like NumPy's `array[:rows, :columns]`, with a size for every axis."""

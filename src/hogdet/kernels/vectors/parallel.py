@@ -9,7 +9,7 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from functools import wraps
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -18,12 +18,15 @@ from hogdet.kernels.vectors.compiler import Traced, kernel
 from hogdet.kernels.vectors.control import Variable, as_long_as, loop, when
 from hogdet.kernels.vectors.memory import Array
 from hogdet.kernels.vectors.system import offer_core
-from hogdet.kernels.vectors.tasks import Task
+from hogdet.kernels.vectors.tasks import Task, address_of
 from hogdet.kernels.vectors.values import Value, constant
 
 # The board. Items are claimed by counting UNCLAIMED down, and the job ends when UNFINISHED is 0.
-CODE, ARGUMENTS, COUNT, UNCLAIMED, UNFINISHED, FAILED, HELPERS_GONE, FIELDS = range(8)
+CODE, ARGUMENTS, COUNT, UNCLAIMED, UNFINISHED, FAILED, WANTED, HELPERS_GONE, FIELDS = range(9)
 PATIENCE = 600  # Looks at an empty board, about a microsecond each, before a helper leaves.
+
+Board: TypeAlias = Array | None
+"""None in an exported kernel, which has no helpers."""
 
 
 def parallel_kernel(function: Traced) -> Callable[..., None]:
@@ -34,11 +37,46 @@ def parallel_kernel(function: Traced) -> Callable[..., None]:
     """
 
     @wraps(function)
-    def lead(board: Array, count: Value, *arguments: Array | Value, **settings: Any) -> None:
-        task = Task.of(function, arguments, settings)
-        shared = board.shape[0] > 0
-        alone = Variable(~shared)
-        with when(shared):
+    def lead(board: Array, count: Value, *arguments: Any, **settings: Any) -> None:
+        spread(board, count, function, *arguments, **settings)
+
+    launch = kernel(lead)
+
+    @wraps(function)
+    def run(count: int, *arguments: Any, **settings: Any) -> None:
+        launch(_board_for(count), count, *arguments, **settings)
+
+    return run
+
+
+def leading_kernel(function: Traced, *, table: bool = False) -> Callable[..., Any]:
+    """A kernel that calls `spread`. It is given the board, before its caller's arguments."""
+
+    @wraps(function)
+    def lead(board: Array, *arguments: Any, **settings: Any) -> Any:
+        with when(board.shape[0] > 0):
+            board.publish(WANTED, constant(1, np.int64))  # Helpers stay, however long a gap is.
+        return function(board, *arguments, **settings)
+
+    launch = kernel(lead, table=table)
+
+    @wraps(function)
+    def run(*arguments: Any, **settings: Any) -> Any:
+        board = _board_for(kernel_threads())
+        try:
+            return launch(board, *arguments, **settings)
+        finally:
+            board[WANTED : WANTED + 1] = 0
+
+    return run
+
+
+def spread(board: Board, count: Value, function: Traced, *arguments: Any, **settings: Any) -> None:
+    """Inside a kernel, do `count` items as `parallel_kernel` does."""
+    task = Task.at(address_of(function, *arguments, **settings), *arguments)
+    alone = Variable(constant(True, bool))
+    if board is not None:
+        with when(board.shape[0] > 0):
             board[CODE], board[ARGUMENTS], board[COUNT] = task.code, task.arguments, count
             board[FAILED], board[UNFINISHED] = constant(0, np.int64), count
             board.publish(UNCLAIMED, count)
@@ -46,19 +84,14 @@ def parallel_kernel(function: Traced) -> Callable[..., None]:
             for _ in as_long_as(lambda: board.observe(UNFINISHED) > 0):
                 offer_core()
             alone.value = board[FAILED] > 0  # Doing it again raises the error in this thread.
-        with when(alone.value):
-            for index in loop(count):
-                task.run(index)
+    with when(alone.value):
+        for index in loop(count):
+            task.run(index)
 
-    launch = kernel(lead)
 
-    @wraps(function)
-    def run(count: int, *arguments: Any, **settings: Any) -> None:
-        threads = kernel_threads()
-        board = _teams.board(threads, count) if threads > 1 and count > 1 else _NO_BOARD
-        launch(board, count, *arguments, **settings)
-
-    return run
+def _board_for(items: int) -> Any:
+    threads = kernel_threads()
+    return _teams.board(threads, items) if threads > 1 and items > 1 else _NO_BOARD
 
 
 def _work(board: Array) -> None:
@@ -80,7 +113,7 @@ def _help(board: Array, patience: Value) -> None:
             _work(board)
             idle.value = constant(0, np.int64)
         offer_core()
-        idle.value += 1
+        idle.value += 1 - board.observe(WANTED)
     board.exchange_add(HELPERS_GONE, 1)
 
 

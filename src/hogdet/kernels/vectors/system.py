@@ -4,6 +4,7 @@ import ctypes
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
 from llvmlite import binding, ir
@@ -28,13 +29,23 @@ np.empty(30 << 20, np.uint8)
 @contextmanager
 def empty(dtype: DTypeLike, *shape: Index) -> Iterator[Array]:
     """An array on the heap that starts on a cache line, and is freed after the block."""
+    array, memory = allocated(dtype, *shape)
+    trace.held.append(memory)
+    yield array
+    free(trace.held.pop())
+
+
+def allocated(dtype: DTypeLike, *shape: Index) -> tuple[Array, Any]:
+    """An array on the heap, and what to free."""
     size, *strides = dense_strides(dtype, shape)
     allocator, builder = trace.context.nrt, trace.builder
-    memory = allocator.meminfo_alloc_aligned_unchecked(builder, size.llvm, 64)
+    if trace.arena is None:
+        memory = allocator.meminfo_alloc_aligned_unchecked(builder, size.llvm, 64)
+    else:
+        memory = call("hogdet_take", cgutils.voidptr_t, trace.arena.llvm, size.llvm)
     fail_if(Value(cgutils.is_null(builder, memory), bool), MemoryError, "out of working space")
-    trace.held.append(memory)
-    yield Array(allocator.meminfo_data(builder, memory), dtype, alike(*shape), strides)
-    free(trace.held.pop())
+    start = allocator.meminfo_data(builder, memory) if trace.arena is None else memory
+    return Array(start, dtype, alike(*shape), strides), memory
 
 
 @contextmanager
@@ -47,6 +58,14 @@ def zeros(dtype: DTypeLike, *shape: Index) -> Iterator[Array]:
 def math_call(name: str, *arguments: Value) -> Value:
     """A function such as `atan2`, of float64 scalars."""
     return Value(call(name, ir.DoubleType(), *(each.llvm for each in arguments)), np.float64)
+
+
+def exp(value: Value) -> Value:
+    return math_call("exp", value)
+
+
+def log(value: Value) -> Value:
+    return math_call("log", value)
 
 
 def offer_core() -> None:

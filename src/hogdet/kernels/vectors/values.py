@@ -11,8 +11,6 @@ from llvmlite import ir
 from numba.core import cgutils
 from numpy.typing import DTypeLike
 
-from hogdet.kernels.vectors.machine import MULTIPLIES_BYTES
-
 Operand: TypeAlias = "Value | float"
 
 
@@ -24,6 +22,14 @@ class Trace:
     builder: Any = None
     held: list[Any] = field(default_factory=list)
     """The heap memory that the function being written holds at this point."""
+    functions: dict[Any, Any] = field(default_factory=dict)
+    """Those that have been written apart, for this kernel."""
+    arena: "Value | None" = None
+    """The address of the memory that an exported kernel takes its heap from."""
+
+    def begin(self, context: Any, builder: Any, arena: "Value | None" = None) -> None:
+        self.context, self.builder, self.arena = context, builder, arena
+        self.held, self.functions = [], {}
 
 
 trace = Trace()
@@ -145,6 +151,9 @@ class Value:
 
     def floor(self) -> "Value":
         return _intrinsic("floor", self)
+
+    def ceil(self) -> "Value":
+        return _intrinsic("ceil", self)
 
     def rint(self) -> "Value":
         """The nearest whole number, halves going to the even one."""
@@ -278,20 +287,13 @@ def maximum(left: Operand, right: Operand) -> Value:
     return where(first > second, first, second)
 
 
-def pair_products(unsigned: Value, signed: Value) -> Value:
-    """uint8 times int8 values, with neighbours added. The sums must fit in int16."""
-    if not MULTIPLIES_BYTES:
-        first, second = unsigned.view(np.int16), signed.view(np.int16)
-        return (first & 255) * (second << 8 >> 8) + (first >> 8 & 255) * (second >> 8)
-    even, odd = (unsigned[i::2].astype(np.int32) * signed[i::2].astype(np.int32) for i in (0, 1))
-    # The limits are never reached. With them, LLVM recognises one x86 instruction.
-    return minimum(maximum(even + odd, -32768), 32767).astype(np.int16)
+def clip(value: Value, least: Operand, greatest: Operand) -> Value:
+    return minimum(maximum(value, least), greatest)
 
 
 def total(values: Iterable[Value]) -> Value:
     """The sum of several values, lane by lane."""
-    result: Value = reduce(operator.add, values)
-    return result
+    return reduce(operator.add, values)
 
 
 def join(*parts: Value) -> Value:

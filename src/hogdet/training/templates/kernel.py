@@ -52,7 +52,6 @@ def train_kernel_verifiers(
         shortlist=Shortlist(budget=math.inf),
         proposer_weight=0.0,
         second_look="none",
-        runner_up=math.inf,
     )
     features = np.empty((len(views), np.prod(plan.weight_shape(plan.shapes[0])) + 1), np.float32)
 
