@@ -103,9 +103,9 @@ def others(sets: dict, starter: Starter, seed: int) -> None:
 
 
 def people(data: Path) -> None:
-    table("The bundled person model", "Miss rate", "AP50", "AP", "F1", "Calibration error")
+    table("The bundled pedestrian model", "Miss rate", "AP50", "AP", "F1", "Calibration error")
     for name, least in (("min_size=85", 85), ("default sizes", None)):
-        result = hogdet.load("person").evaluate(data / "people/test.json", min_size=least)
+        result = hogdet.load("pedestrian").evaluate(data / "people/test.json", min_size=least)
         figures = (100 * each for each in (result.miss_rate, result.ap50, result.ap, result.f1))
         row(name, (*figures, result.calibration_error), "11113")
 

@@ -40,7 +40,7 @@ def detect_in_megapixels(data: Path, megapixels: int):
     scene = read_dataset(data / "people/test.json").images[0].pixels()
     side = int(1000 * megapixels**0.5)
     image = scene[np.arange(side) % scene.shape[0]][:, np.arange(side) % scene.shape[1]].copy()
-    detector = hogdet.load("person")
+    detector = hogdet.load("pedestrian")
     detector.detect(scene)
     return lambda: detector.detect(image)
 

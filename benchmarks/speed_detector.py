@@ -58,7 +58,7 @@ def detection(data: Path, threads: int) -> Iterator[Case]:
     cv2.setNumThreads(threads)
     peer = opencv_person().detectMultiScale
     for recipe, detector, target in (
-        ("person", hogdet.load("person"), 20),
+        ("pedestrian", hogdet.load("pedestrian"), 20),
         ("person, fast", fast_person(data), 20),
     ):
         for name, size in SIZES.items():
@@ -69,18 +69,21 @@ def detection(data: Path, threads: int) -> Iterator[Case]:
                 ours,
                 "OpenCV",
                 on_each(peer, scenes),
-                40 if (recipe, name) == ("person", "1080p") else target,
+                40 if (recipe, name) == ("pedestrian", "1080p") else target,
             )
 
     # A size that was seen lately has its tiles planned already. These are too many for that.
     scenes = street_scenes(data, SIZES["640x480"], 40)
     scenes = [scene[:, shift:].copy() for shift, scene in enumerate(scenes)]
-    ours = on_each(hogdet.load("person").detect, scenes, min_size=96, threads=threads)
-    yield "person, 40 scenes of as many sizes", ours, "OpenCV", on_each(peer, scenes), 10
+    ours = on_each(hogdet.load("pedestrian").detect, scenes, min_size=96, threads=threads)
+    yield "pedestrian, 40 scenes of as many sizes", ours, "OpenCV", on_each(peer, scenes), 10
 
     crops = [scene[200:328, 300:364].copy() for scene in scenes] * 25
     theirs = on_each(opencv_person().detect, crops)
-    for recipe, detector in (("person", hogdet.load("person")), ("fast", fast_person(data))):
+    for recipe, detector in (
+        ("pedestrian", hogdet.load("pedestrian")),
+        ("fast", fast_person(data)),
+    ):
         ours = partial(detector.classify, crops, threads=threads)
         yield f"classify, {recipe}, 1000 crops", ours, "OpenCV", theirs, 1
 
@@ -94,14 +97,14 @@ def detection(data: Path, threads: int) -> Iterator[Case]:
         for name, size in SIZES.items():
             many, one = (
                 on_each(
-                    hogdet.load("person").detect,
+                    hogdet.load("pedestrian").detect,
                     street_scenes(data, size, 3),
                     min_size=96,
                     threads=count,
                 )
                 for count in (threads, 1)
             )
-            yield f"person, one {name} image at a time", many, "one thread", one, 0.85 * threads
+            yield f"pedestrian, one {name} image at a time", many, "one thread", one, 0.85 * threads
 
 
 def _pawns(data: Path, count: int) -> Path:
@@ -149,7 +152,7 @@ def _python(*arguments: object, **environment: str):
 
 
 def command_line(data: Path, threads: int) -> Iterator[Case]:
-    folder, detector = data / "people/test/scenes", hogdet.load("person")
+    folder, detector = data / "people/test/scenes", hogdet.load("pedestrian")
     files, numba = list_images(folder), _python("-c", "import numba")
     detect = ["-m", "hogdet", "detect", "--json", "-"]
     yield "hogdet --help", _python("-m", "hogdet", "--help"), "import numba", numba, 1

@@ -30,7 +30,7 @@ def phone_photos(data: Path, folder: Path) -> list[Path]:
 
 def cases(data: Path, threads: int) -> Iterator[Case]:
     with tempfile.TemporaryDirectory() as folder:
-        photos, person = phone_photos(data, Path(folder)), hogdet.load("person")
+        photos, person = phone_photos(data, Path(folder)), hogdet.load("pedestrian")
 
         def decode() -> None:
             for photo in photos:

@@ -23,7 +23,7 @@ def main(data: Path, output: str) -> None:
     test = read_dataset(data / "people/test.json", split="test")
     images = [image.pixels() for image in test.images]
     ours = {
-        "hogdet default": hogdet.load("person"),
+        "hogdet default": hogdet.load("pedestrian"),
         "hogdet fast": fast_person(data),
         "hogdet dalal-triggs": hogdet.train(data / "people/train", recipe="dalal-triggs"),
     }

@@ -1,4 +1,4 @@
-"""Find the people in INRIA Person's training scenes with DETR, for `train_person.py`.
+"""Find the people in INRIA Person's training scenes with DETR, for `train_pedestrian.py`.
 
     pip install torch torchvision transformers timm
     python scripts/find_unlabelled_people.py DATA out/people.json

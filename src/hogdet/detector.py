@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from hogdet.training import Cache
     from hogdet.training.recipe import Recipe
 
+READY_MODELS = "person", "pedestrian"
 CROPS_A_BATCH = 24
 
 
@@ -271,13 +272,14 @@ def train(
 
 
 def load(model: StrPath) -> Detector:
-    """Open a model file, hogdet's or OpenCV's, or a bundled model by name: "person"."""
+    """Open a model file, hogdet's or OpenCV's, or a bundled model by name, such as "person"."""
+    names = ", ".join(READY_MODELS)
     if not isinstance(model, str | os.PathLike):
-        raise HogdetError(f'load takes a model file\'s path or "person", not {model!r}')
-    path = BUNDLED / "person.hogdet" if model == "person" else Path(model)
+        raise HogdetError(f"load takes a model file's path or one of {names}, not {model!r}")
+    path = BUNDLED / f"{model}.hogdet" if model in READY_MODELS else Path(model)
     if not path.is_file():
         raise HogdetError(
-            f'{model}: no such model file; make one with `hogdet train`, or use "person"'
+            f"{model}: no such model file; make one with `hogdet train`, or use one of {names}"
         )
     try:
         return Detector(read_model(path))

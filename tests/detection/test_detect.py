@@ -186,7 +186,7 @@ def test_a_detector_pickles(kites):
 
 
 def test_a_pickle_holds_nothing_laid_out_for_this_processor():
-    detector = hogdet.load("person")
+    detector = hogdet.load("pedestrian")
     unused = len(pickle.dumps(detector.model.verifier))
     detector.classify([SCENE])
     assert len(pickle.dumps(detector.model.verifier)) == unused

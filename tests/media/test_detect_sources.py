@@ -15,7 +15,7 @@ from hogdet.media.images import read_image, read_reduced
 
 @pytest.fixture(scope="module")
 def person():
-    return hogdet.load("person")
+    return hogdet.load("pedestrian")
 
 
 @pytest.fixture

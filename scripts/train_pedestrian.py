@@ -1,7 +1,7 @@
-"""Train the bundled person model on INRIA Person.
+"""Train the bundled pedestrian model on INRIA Person.
 
 python scripts/find_unlabelled_people.py DATA out/people.json
-python scripts/train_person.py DATA out/people.json src/hogdet/models/person.hogdet
+python scripts/train_pedestrian.py DATA out/people.json src/hogdet/models/pedestrian.hogdet
 """
 
 import argparse
