@@ -405,6 +405,11 @@ def test_mot_numbers_as_spreadsheets_write_them(line):
     assert next(mot.parse(line, first_pixel=0)).corners == (1102.5, 2, 1105.5, 8)
 
 
+def test_a_mot_files_other_numbers_show_what_a_point_means():
+    (row,) = mot.parse("1;1;1.020;2,5;3;6", first_pixel=0)
+    assert row.corners[0] == 1020 and next(mot.parse("1 1 1.020 2 3 6", 0)).corners[0] == 1.02
+
+
 def test_dota_corners_may_have_exponents(tmp_path):
     text = "1e1 5 3.0E+1 5 30 25 +10 25 cat 0\n40 1.4e-14 70 1.4e-14 70 30 40 30 2euro 0\n"
     assert boxes_of(read(tmp_path, {"a.txt": text})) == [CAT, ("2euro", [40, 0, 70, 30])]

@@ -13,6 +13,8 @@ DETECTIONS = "detections by hogdet"
 """Marks labels that a detector wrote, in the formats that have no place for a confidence."""
 UNLISTED_CLASS = "named a class by its number, as it is not listed"
 NUMBER = r"[-+]?(?:\d+(?:[.,]\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
+_MAYBE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
+THOUSANDS_MARK = r"(?<=\d)[{}\s](?=\d{{3}}(\D|$))"
 
 
 def flag(value: Any) -> bool:
@@ -67,6 +69,21 @@ def words(line: str) -> list[str]:
     if len(parts) >= 5:  # Any comma inside a number is then a decimal one.
         return [part.strip(",").replace(",", ".") for part in parts if part != ","]
     return " ".join(parts).replace(",", " ").split()
+
+
+def decimal_mark_of(cells: list[str], delimiter: str) -> str | None:
+    """The point or the comma, as the first number that leaves no doubt uses it."""
+    for cell in cells:
+        if (last := re.search(r"([.,])\d*$", cell)) and not _MAYBE_THOUSANDS.fullmatch(cell):
+            return last[1]
+    return "." if delimiter == "," and not any("," in cell for cell in cells) else None
+
+
+def plain_number(cell: str, decimal_mark: str | None, line: int) -> str:
+    if decimal_mark is None and _MAYBE_THOUSANDS.fullmatch(cell):
+        raise ValueError(f"{cell!r} on line {line} may be decimals or thousands; write 1234.5")
+    grouping = "." if decimal_mark == "," else ","
+    return re.sub(THOUSANDS_MARK.format(grouping), "", cell).replace(",", ".")
 
 
 def attributes(element: Element, *names: str) -> list[float]:

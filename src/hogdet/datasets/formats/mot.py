@@ -93,11 +93,14 @@ def is_cvats(path: Path) -> bool:
 
 def parse(text: str, first_pixel: int = 1) -> Iterator[Row]:
     """The rows, with corners counted from 0. A bad line is a ValueError that names it."""
-    for number, line in parsing.lines(text):
-        if not (words := _cells(line)):
+    lines = [(number, line, _cells(line)) for number, line in parsing.lines(text)]
+    cells = [cell for *_, words in lines for cell in words]
+    is_plain = not re.search(r"[,\s]", "".join(cells))
+    mark = None if is_plain else parsing.decimal_mark_of(cells, ",")
+    for number, line, words in lines:
+        if not words:
             continue
-        if doubtful := re.search(r',"(-?[1-9]\d{0,2},\d{3})"', line):
-            raise ValueError(f"{doubtful[1]!r} on line {number} may be decimals or thousands")
+        words = words if is_plain else [parsing.plain_number(word, mark, number) for word in words]
         values = [_number(word, f"value {i} on line {number}") for i, word in enumerate(words, 1)]
         if not (6 <= len(values) <= 10 and values[0].is_integer() and values[1].is_integer()):
             raise ValueError(f"line {number} is {line!r:.60}, not 'frame,id,left,top,width,height'")
@@ -111,7 +114,7 @@ def parse(text: str, first_pixel: int = 1) -> Iterator[Row]:
 
 def _cells(line: str) -> list[str]:
     """An empty cell keeps its place, or the values after it would change their meaning."""
-    line = line.partition("#")[0]
+    line = line.partition(" #")[0]
     delimiter = next((each for each in ";\t" if each in line), ",")
     if len(re.findall(r"[^\s,;] +(?=[^\s,;])", line)) >= 5:
         return line.split()
@@ -122,9 +125,7 @@ def _cells(line: str) -> list[str]:
 
 
 def _number(cell: str, what: str) -> float:
-    if "," in cell and "." in cell:  # The first of the two marks the thousands.
-        cell = cell.replace(min(",.", key=cell.index), "")
-    value = documents.number(cell.replace(",", ".") or None, what)
+    value = documents.number(cell or None, what)
     if not math.isfinite(value):
         raise ValueError(f"{what} is {cell!r}, not a number")
     return value

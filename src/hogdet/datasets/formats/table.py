@@ -58,8 +58,6 @@ _WITHOUT_HEADER = {
 _BLANK = {"", "na", "nan", "null", "none"}
 _DELIMITERS = ",;\t|"
 _ROWS_ABOVE_HEADER = 20
-_MAYBE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
-_THOUSANDS_MARK = r"(?<=\d)[{}\s](?=\d{{3}}(\D|$))"
 
 Row = dict[str, str]
 
@@ -89,7 +87,9 @@ def read(path: Path, text: str, into: Collector) -> bool:
     names = class_of_each([(rows[line]["image"], rest[line]) for line in boxed], path, into)
     classes = dict(zip(boxed, names, strict=True))
     boxed_classes = set(names)
-    decimal_mark = _decimal_mark([rows[line][c] for line in boxed for c in form], table.delimiter)
+    decimal_mark = parsing.decimal_mark_of(
+        [rows[line][c] for line in boxed for c in form], table.delimiter
+    )
 
     images: dict[str, list[Row]] = defaultdict(list)
     marks: dict[str, list[Mark]] = defaultdict(list)
@@ -102,7 +102,7 @@ def read(path: Path, text: str, into: Collector) -> bool:
             continue
         images[image].append(row)
         if line in classes:
-            texts = (_plain_number(row[column], decimal_mark, line) for column in form)
+            texts = (parsing.plain_number(row[column], decimal_mark, line) for column in form)
             values = (documents.number(text, f"the box on line {line}") for text in texts)
             given = {"ignore": row["ignore"], "rotation": row["rotation"].replace(",", ".")}
             marks[image].append(
@@ -170,22 +170,9 @@ def _declared_size(row: Row, form: tuple[str, ...]) -> tuple[float, float] | Non
         size = parsing.declared_size(*sides)
         if size and all(abs(b - a - s) <= 1 for a, b, s in zip(*extent, size, strict=True)):
             return None
-    return parsing.declared_size(*(re.sub(_THOUSANDS_MARK.format(".,"), "", s) for s in sides))
-
-
-def _decimal_mark(cells: list[str], delimiter: str) -> str | None:
-    """The point or the comma, as the first number that leaves no doubt uses it."""
-    for cell in cells:
-        if (last := re.search(r"([.,])\d*$", cell)) and not _MAYBE_THOUSANDS.fullmatch(cell):
-            return last[1]
-    return "." if delimiter == "," and not any("," in cell for cell in cells) else None
-
-
-def _plain_number(cell: str, decimal_mark: str | None, line: int) -> str:
-    if decimal_mark is None and _MAYBE_THOUSANDS.fullmatch(cell):
-        raise ValueError(f"{cell!r} on line {line} may be decimals or thousands; write 1234.5")
-    grouping = "." if decimal_mark == "," else ","
-    return re.sub(_THOUSANDS_MARK.format(grouping), "", cell).replace(",", ".")
+    return parsing.declared_size(
+        *(re.sub(parsing.THOUSANDS_MARK.format(".,"), "", s) for s in sides)
+    )
 
 
 def _lines(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
