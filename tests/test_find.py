@@ -2,6 +2,7 @@ import json
 
 import numpy as np
 import pytest
+from parts import laid_out, part
 from PIL import Image, ImageDraw, ImageFont
 from scenes import crowd
 from skimage import data
@@ -48,6 +49,40 @@ def test_every_copy_of_an_icon_is_found_and_no_other_icon():
     assert_finds(hogdet.find(screen, wanted[0]).xyxy, wanted)
 
 
+def test_a_crop_finds_its_exact_copies():
+    board, font = Image.new("RGB", (452, 452), "white"), ImageFont.load_default(34)
+    pen, random, ones = ImageDraw.Draw(board), np.random.default_rng(0), []
+    for k in range(10):
+        for ends in ((50 * k, 0, 50 * k, 999), (0, 50 * k, 999, 50 * k)):
+            pen.line(ends, "black", 1 if k % 3 else 3)
+    for row, column in np.ndindex(9, 9):
+        if random.random() < 0.6:
+            digit, x, y = (3 * row + row // 3 + column) % 9 + 1, 50 * column, 50 * row
+            pen.text((x + 25, y + 25), str(digit), "black", font, anchor="mm")
+            ones += [[x + 9, y + 7, x + 42, y + 43]] * (digit == 1)
+    assert_finds(hogdet.find(board, [np.asarray(board.crop(ones[0]))]).xyxy, np.array(ones))
+
+
+def test_the_transparent_part_of_an_example_is_not_part_of_it(tmp_path):
+    """A white icon, as icon sets give them, on a blue screen."""
+    icon, other = part("nut", "white", 56), part("badge", (120, 60, 160), 48)
+    icon.save(tmp_path / "icon.png")
+    screen, boxes = laid_out([other if k % 3 else icon for k in range(24)], 85, (30, 80, 160))
+    assert_finds(hogdet.find(screen, tmp_path / "icon.png").xyxy, boxes[::3])
+
+
+@pytest.mark.parametrize(("count", "noise"), [(576, 0), (1296, 8)])
+def test_there_is_no_cap_on_the_number_of_objects(count, noise):
+    tray, boxes = laid_out([part("nut", (220, 200, 80), 24)] * count, 50, noise=noise)
+    assert len(hogdet.find(tray, boxes[[0, 5, 9]])) == pytest.approx(count, rel=0.02)
+
+
+def test_saying_that_the_pictures_are_complete_does_no_harm():
+    images, boxes = zip(*(crowd(["kite"] * 6 + ["cross"] * 10, s) for s in (1, 2)), strict=True)
+    examples = hogdet.Dataset.from_arrays(images, [each[:6] for each in boxes], complete=True)
+    assert_finds(hogdet.Detector.from_examples(examples).detect(PICTURE).xyxy, KITES)
+
+
 @pytest.mark.parametrize(
     ("like", "message"),
     [
@@ -55,6 +90,7 @@ def test_every_copy_of_an_icon_is_found_and_no_other_icon():
         ([[50, 50, 20, 90]], "50,50,20,90 is no box"),
         ([[900, 0, 950, 50]], "384x384"),
         ([[5, 5, 7, 7]], "too small"),
+        (np.zeros((20, 20, 4), np.uint8), "wholly transparent"),
         ("missing.png", "missing.png"),
     ],
 )
@@ -70,7 +106,21 @@ def test_the_command_searches_each_photo_once_and_saves_its_detector(tmp_path, m
     Image.fromarray(other).save("b.png")
     like = [word for box in KITES[:3] for word in ("--like", ",".join(map(str, box)))]
     with pytest.raises(SystemExit, match="0"):
-        main(["find", "a.png", ".", *like, "--json", "found.jsonl", "-o", "kites.hogdet"])
+        main(
+            [
+                "find",
+                "a.png",
+                ".",
+                *like,
+                "--json",
+                "found.jsonl",
+                "-o",
+                "kites.hogdet",
+                "--name",
+                "kite",
+            ]
+        )
     lines = map(json.loads, (tmp_path / "found.jsonl").read_text().splitlines())
     assert [len(line["detections"]) for line in lines] == [12, 9]
+    assert hogdet.load("kites.hogdet").class_names == ("kite",)
     assert_finds(hogdet.load("kites.hogdet").detect(other).xyxy, boxes)

@@ -9,13 +9,12 @@ if TYPE_CHECKING:
     from hogdet.core.detections import Detections
     from hogdet.core.errors import HogdetError
     from hogdet.datasets import Dataset
-    from hogdet.detector import Detector, load, train
+    from hogdet.detector import Detector, find, load, train
     from hogdet.features.circular import CircularHOG
     from hogdet.features.fhog import FHOG
     from hogdet.features.hog import HOG
     from hogdet.features.hsc import HSC
     from hogdet.features.integral import IntegralHOG
-    from hogdet.finding import find
     from hogdet.tracking import Tracker
     from hogdet.training.recipe import Recipe
 
@@ -49,7 +48,7 @@ _HOMES = {
     "IntegralHOG": "features.integral",
     "Recipe": "training.recipe",
     "Tracker": "tracking",
-    "find": "finding",
+    "find": "detector",
     "load": "detector",
     "train": "detector",
 }

@@ -43,11 +43,15 @@ class Detector:
     def from_examples(
         data: "Data",
         *,
+        rotation: float | None = None,
         starter: bool | StrPath = True,
         seed: int = 0,
         threads: int | None = None,
     ) -> "Detector":
-        """Learn in about a second from a few boxes. The other objects need no label."""
+        """Learn in about a second from a few boxes. The other objects need no label.
+
+        rotation: how many degrees objects may turn, either way. By default, the examples tell.
+        """
         from hogdet.datasets import read_dataset
         from hogdet.training.recipe import NetworkRecipe
         from hogdet.training.trainer import train_from_examples
@@ -55,7 +59,9 @@ class Detector:
 
         workers = Workers(thread_count(threads))
         return Detector(
-            train_from_examples(read_dataset(data), NetworkRecipe(starter=starter), seed, workers)
+            train_from_examples(
+                read_dataset(data), NetworkRecipe(rotation=rotation, starter=starter), seed, workers
+            )
         )
 
     @property
@@ -269,6 +275,32 @@ def train(
     if complete is not None:
         recipe = dataclasses.replace(recipe, complete=complete)
     return Detector(train_model(dataset, recipe, seed, Workers(threads, progress), cache))
+
+
+def find(
+    image: ImageSource,
+    like: Iterable[Any],
+    *,
+    name: str = "object",
+    rotation: float | None = None,
+    bgr: bool = False,
+    seed: int = 0,
+    threads: int | None = None,
+    **options: Any,
+) -> Detections:
+    """Find everything in a picture that is like some examples, including those themselves.
+
+    like: boxes in this picture, as x0, y0, x1, y1 or as four corners; or crops, as paths or arrays.
+    name: what to call the class.
+    rotation: how many degrees objects may turn, either way. By default, the examples tell.
+    options: as for `Detector.detect`.
+    """
+    from hogdet.training.examples.reading import read_examples
+
+    pixels = read_image(image, bgr=bgr)
+    examples = read_examples(pixels, like, name, bgr=bgr, seed=seed)
+    detector = Detector.from_examples(examples, rotation=rotation, seed=seed, threads=threads)
+    return detector.detect(pixels, threads=threads, **options)
 
 
 def load(model: StrPath) -> Detector:

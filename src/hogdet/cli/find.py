@@ -1,5 +1,6 @@
 """hogdet find"""
 
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -22,11 +23,19 @@ def find(
         list[str],
         typer.Option(
             metavar="X0,Y0,X1,Y1|CROP",
-            help="An example: a box in the first photo, or an image file. Repeat it for more.",
+            help="An example: a box in the first photo, the four corners of a turned one, or an "
+            "image file. Repeat it for more.",
         ),
     ],
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="MODEL", help="Also save the detector.")
+    ] = None,
+    name: Annotated[
+        str, typer.Option(metavar="CLASS", help="What to call the objects.")
+    ] = "object",
+    rotation: Annotated[
+        float | None,
+        typer.Option(min=0, max=180, metavar="DEGREES", help="How far objects turn, either way."),
     ] = None,
     *,
     options: DetectOptions,
@@ -38,8 +47,9 @@ def find(
 
     from hogdet.batch.sources import expand
     from hogdet.cli.detect_run import run
-    from hogdet.finding import learn_like
+    from hogdet.detector import Detector
     from hogdet.media.images import read_image
+    from hogdet.training.examples.reading import read_examples
 
     with terminal.working() as progress:
         progress("Learning from the examples", 0, 0)
@@ -48,7 +58,8 @@ def find(
         shown = [
             read(each) if options.bands and isinstance(each, Path) else each for each in examples
         ]
-        detector = learn_like(read(first), shown, threads=options.threads)
+        labelled = read_examples(read(first), shown, name, bgr=False, seed=0)
+        detector = Detector.from_examples(labelled, rotation=rotation, threads=options.threads)
     if photos[0] == first and Path(first).resolve() in (
         Path(each).resolve() for each in expand(photos[1:])
     ):
@@ -60,11 +71,11 @@ def find(
     raise typer.Exit(status)
 
 
-def _example(text: str) -> Path | list[float]:
+def _example(text: str) -> Path | list[float] | list[list[float]]:
     if Path(text).is_file():
         return Path(text)
-    try:
-        x0, y0, x1, y1 = map(float, text.split(","))
-    except ValueError as error:
-        raise WrongCall(f"--like {text}: neither a file nor a box X0,Y0,X1,Y1") from error
-    return [x0, y0, x1, y1]
+    with suppress(ValueError):
+        numbers = list(map(float, text.split(",")))
+        if len(numbers) in (4, 8):
+            return numbers if len(numbers) == 4 else [numbers[i : i + 2] for i in range(0, 8, 2)]
+    raise WrongCall(f"--like {text}: neither a file, a box X0,Y0,X1,Y1, nor four corners X,Y,...")

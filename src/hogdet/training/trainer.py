@@ -71,7 +71,9 @@ def train_from_examples(
     with serial_blas(), kernels_on(workers.threads):
         images = networks.prepare(dataset, recipe, Cache(), workers)
         random = np.random.default_rng(seed)
-        return learn_from_examples(images, starting_layers(recipe.starter, random), random, workers)
+        return learn_from_examples(
+            images, starting_layers(recipe.starter, random), random, workers, recipe.rotation
+        )
 
 
 def _labels_are_missing(images: Images, trained: Trained, start: Start) -> bool:

@@ -1,20 +1,22 @@
-"""Candidates and examples, as the starter sees them."""
+"""Proposals and examples, as the starter sees them."""
 
-import dataclasses
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from hogdet.core.arrays import Boxes, Floats, Ints
-from hogdet.detection.candidates import Candidates
+from hogdet.core import boxes as geometry
+from hogdet.core.arrays import Boxes, Flags, Floats, Ints
+from hogdet.detection.networks.model import NetworkModel
 from hogdet.detection.networks.verifier import Verifier
 from hogdet.detection.offsets import moved, offsets_to
-from hogdet.detection.pyramid import Pyramid
+from hogdet.detection.search import Search
 from hogdet.learn.layers import Convolution
 from hogdet.learn.ridge import fit_ridge
 from hogdet.training.data.images import Images
 from hogdet.training.data.views import rows_by_image
 
+SPARE_LOOKS, RANDOM_BOXES = 250, 100  # For all the images together.
 BOXES_TO_REGRESS, JITTER, PENALTY = 192, 0.11, 0.75
 
 
@@ -23,44 +25,48 @@ class Described(NamedTuple):
     boxes: Boxes
     scores: Floats
     """The first stage's."""
+    is_random: Flags
     features: Floats
 
 
-def deep_features(verifier: Verifier, pyramid: Pyramid, boxes: Boxes, mirror: bool) -> Floats:
-    """The last grid of activations, which keeps detail, and then the layer that sums it up."""
-    grid = np.maximum(verifier.activations(pyramid, boxes, -2, mirror=mirror), 0)
-    layer = verifier.layers[-2]
-    hidden = np.maximum(grid @ layer.weights.reshape(grid.shape[1], -1) + layer.biases, 0)
-    return np.hstack([grid, hidden])
-
-
 def describe(
-    verifier: Verifier, images: Images, image: Ints, boxes: Boxes, mirror: bool = False
+    verifier: Verifier, images: Images, image: Ints, boxes: Boxes, stop: int = -2
 ) -> Floats:
-    """`deep_features` of boxes in many images."""
+    """What `layers[:stop]` make of boxes in many images. The last grid still has their detail."""
     groups = rows_by_image(image)
-    parts = [deep_features(verifier, images.pyramid(image[g[0]]), boxes[g], mirror) for g in groups]
-    if not parts:
-        return deep_features(verifier, images.pyramid(0), boxes, mirror)
-    return np.concatenate(parts)[np.argsort(np.concatenate(groups))]
+    parts = [verifier.activations(images.pyramid(image[g[0]]), boxes[g], stop) for g in groups]
+    features: Floats = np.concatenate(parts)[np.argsort(np.concatenate(groups))].clip(0)
+    return features
 
 
 def describe_proposals(
-    verifier: Verifier, images: Images, hits: dict[int, Candidates]
+    model: NetworkModel, images: Images, random: np.random.Generator
 ) -> Described:
-    """After the verifier has moved each box. The rejected boxes come last."""
-    moved_hits = [
-        (index, verifier.look(images.pyramid(index), found.boxes)[1])
-        for index, found in hits.items()
-    ]
-    parts = [*moved_hits, *((index, images[index].rejected) for index in hits)]
-    image = np.repeat([index for index, _ in parts], [len(boxes) for _, boxes in parts])
-    boxes = np.concatenate([boxes for _, boxes in parts])
-    scores = np.concatenate([found.scores for found in hits.values()])
-    return Described(image, boxes, scores, describe(verifier, images, image, boxes))
+    """Many proposals, where the verifier moves them to, and some boxes that lie anywhere.
+
+    Those show what background is like, also where nearly all proposals are objects.
+    """
+    verifier, parts = _with_box_regression(model.verifier, images, random), []
+    for index, area in enumerate(areas := images.sizes.prod(axis=1)):
+        pyramid, share = images.pyramid(index), area / areas.sum()
+        looks = verifier.shortlist.looks(images[index].size, model.size_range[0])
+        hits = verifier.shortlist.best(
+            model.propose(pyramid, Search()), looks + SPARE_LOOKS * share
+        )
+        count = int(np.ceil(RANDOM_BOXES * share))
+        places = images.sizes[index] * random.random((count, 2))
+        anywhere = geometry.around(
+            places, geometry.sizes(random.choice(images.objects.boxes, count))
+        )
+        boxes = np.concatenate([verifier.look(pyramid, hits.boxes)[1], anywhere])
+        scores = np.append(hits.scores, np.full(count, model.proposer.floor))
+        is_random = np.arange(len(boxes)) >= len(hits.boxes)
+        parts.append((np.full(len(boxes), index), boxes, scores, is_random))
+    image, boxes, scores, is_random = map(np.concatenate, zip(*parts, strict=True))
+    return Described(image, boxes, scores, is_random, describe(verifier, images, image, boxes))
 
 
-def with_box_regression(
+def _with_box_regression(
     verifier: Verifier, images: Images, random: np.random.Generator
 ) -> Verifier:
     """Correct the starter's offsets, so that they frame objects as the examples do."""
@@ -69,10 +75,10 @@ def with_box_regression(
     noise = random.standard_normal((len(rows), 5))
     noise[:, 2:4] = 0.7 * noise[:, 2:4] + 1.2 * noise[:, 4:]
     boxes, (*below, last) = moved(truth, JITTER * noise[:, :4]), verifier.layers
-    hidden = describe(verifier, images, image, boxes)[:, -last.weights.shape[2] :]
+    hidden = describe(verifier, images, image, boxes, -1)
     errors = offsets_to(boxes, truth) - (hidden @ last.weights[0, 0] + last.biases)[:, -4:]
     (change,) = fit_ridge(hidden, errors, PENALTY, np.zeros(len(rows), int), 0, 1)
     weights, biases = last.weights.copy(), last.biases.copy()
     weights[0, 0, :, -4:] += change[:, :-1].T
     biases[-4:] += change[:, -1]
-    return dataclasses.replace(verifier, layers=(*below, Convolution(weights, biases)))
+    return replace(verifier, layers=(*below, Convolution(weights, biases)))

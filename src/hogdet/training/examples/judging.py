@@ -12,8 +12,7 @@ from hogdet.detection.search import Search
 from hogdet.training.data.images import Images
 from hogdet.training.data.poses import Symmetry
 from hogdet.training.data.views import Views
-from hogdet.training.examples.learner import survey
-from hogdet.training.examples.matches import SURE
+from hogdet.training.examples.learner import learn_from_examples
 from hogdet.training.held_out import HeldOut
 from hogdet.training.networks.plan import plan_networks
 from hogdet.training.networks.starter import Start
@@ -40,8 +39,12 @@ def few_among_many(
     boxes, chosen = len(images.objects.boxes), np.flatnonzero(undecided(images))
     if boxes > FEW_BOXES or not 0 < len(chosen) <= FEW_IMAGES:
         return False
-    found = survey(images.only(chosen), start, random, workers).matches.values()
-    return sum(int((each.excess > SURE).sum()) for each in found) >= max(3, 1.5 * boxes)
+    model = learn_from_examples(images.only(chosen), start, random, workers)
+    found = [
+        model.search(images.pyramid(index), Search(min_confidence=0.75))
+        for index in chosen.tolist()
+    ]
+    return sum(map(len, found)) - boxes >= max(3, 1.5 * boxes)
 
 
 def lost_among_others(held_out: HeldOut, logit: float) -> bool:

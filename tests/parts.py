@@ -1,0 +1,36 @@
+"""Drawn parts on a plain tray."""
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+CLEAR = 0, 0, 0, 0
+
+
+def part(shape, colour, side):
+    """On a transparent ground."""
+    picture = Image.new("RGBA", (192, 192))
+    pen = ImageDraw.Draw(picture)
+    if shape == "nut":
+        pen.regular_polygon((96, 96, 96), 6, fill=colour)
+        pen.ellipse((56, 56, 136, 136), fill=CLEAR)
+    elif shape == "badge":
+        pen.ellipse((0, 0, 191, 191), fill=colour)
+        pen.line((48, 100, 84, 136, 146, 60), fill="white", width=22)
+    elif shape == "key":
+        pen.ellipse((0, 61, 70, 131), fill=colour)
+        for piece in ((60, 86, 191, 106), (150, 100, 162, 126), (175, 100, 191, 131)):
+            pen.rectangle(piece, fill=colour)
+        pen.ellipse((18, 81, 48, 111), fill=CLEAR)
+    return picture.resize((side, side), Image.Resampling.LANCZOS)
+
+
+def laid_out(parts, pitch, colour=(70, 75, 80), noise=3):
+    """The parts on a loose grid, and the box of each."""
+    random, columns, boxes = np.random.default_rng(0), int(np.ceil(len(parts) ** 0.5)), []
+    tray = Image.new("RGB", (pitch * columns + 40,) * 2, colour)
+    for index, each in enumerate(parts):
+        corner = 20 + pitch * np.array(divmod(index, columns)[::-1]) + random.integers(10, size=2)
+        tray.paste(each, tuple(corner.tolist()), each)
+        boxes.append(np.tile(corner, 2) + each.getchannel("A").point(lambda a: a > 64).getbbox())
+    pixels = np.asarray(tray) + random.normal(0, noise, (*tray.size, 3))
+    return pixels.clip(0, 255).astype(np.uint8), np.array(boxes, float)
