@@ -72,6 +72,15 @@ def test_a_slow_reader_gets_the_newest_frame(tmp_path):
     assert stream.live and len(numbers) <= 2 and numbers[-1] == 299
 
 
+def test_a_slow_first_search_costs_no_frame(tmp_path):
+    numbers = []
+    with broadcast(write_video(tmp_path / "a.ts", range(0, 10000, 500), codec="h264"), 1) as url:
+        for frame in Video(url).frames():
+            time.sleep(0 if numbers else 1)
+            numbers.append(frame.number)
+    assert numbers == list(range(20))
+
+
 def test_a_stream_that_closes_is_reopened_and_its_numbers_and_times_go_on(tmp_path):
     with broadcast(write_video(tmp_path / "a.ts", range(0, 2000, 100), codec="h264"), 3) as url:
         frames = list(Video(url).frames())

@@ -12,6 +12,9 @@ Item = TypeVar("Item")
 _HOLD = 0.75
 """The share of its duration for which a frame waits to be taken. Below 1, a backlog shrinks."""
 _LONGEST_HOLD_SECONDS = 1.0
+_BURST_SECONDS = 0.002  # A frame that is this early was already waiting.
+_WARM_UP_SECONDS = 2.0
+"""The first search is slow, and must not cost the frames that came while the source was opened."""
 _GRACE_SECONDS = 1.0
 """Enough for a sound source to be let go of, so that it can be opened again at once."""
 
@@ -92,10 +95,12 @@ class Feed(Generic[Item]):
     def _play(self, items: Iterator[tuple[float, Item]]) -> None:
         caught_up = too_slow = False
         last_time, offered = 0.0, time.monotonic()
-        for seconds, item in items:
+        for number, (seconds, item) in enumerate(items):
             hold = min(_HOLD * (seconds - last_time), _LONGEST_HOLD_SECONDS)
             left = offered + hold - time.monotonic()
             caught_up |= left <= 0 < hold
+            if number == 2 and left > _BURST_SECONDS:
+                left = _WARM_UP_SECONDS
             with self._changed:
                 # A slow taker skips what piled up while the source was being opened.
                 if caught_up or not too_slow:
