@@ -1,4 +1,5 @@
 import io
+import os
 import struct
 import zlib
 from types import SimpleNamespace
@@ -176,6 +177,16 @@ def test_bytes_and_file_objects_read_as_their_file(tmp_path):
             read_image(text)
     with pytest.raises(HogdetError, match=r"bytes: .*cut short"):
         read_image(data[:-200])
+
+
+@pytest.mark.skipif(os.name == "nt", reason="it names a pipe by its descriptor")
+@pytest.mark.parametrize("format", ["PNG", "TIFF"])
+def test_a_pipe_reads_as_its_file(format):
+    reading, writing = os.pipe()
+    with open(reading, "rb"):  # noqa: PTH123
+        with open(writing, "wb") as pipe:  # noqa: PTH123
+            pipe.write(saved(RGB, io.BytesIO(), format=format).getvalue())
+        assert np.array_equal(read_image(f"/dev/fd/{reading}"), RGB)
 
 
 @pytest.mark.parametrize("suffix", ["tif", "gif", "png", "webp"])

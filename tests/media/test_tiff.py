@@ -98,6 +98,16 @@ def test_the_channels_of_a_moment_are_one_picture(path, axes, options):
     assert np.array_equal(np.dstack([p for _, p in read_pages(path, bands=[2])]), BANDS[..., 1::3])
 
 
+@pytest.mark.parametrize("kind", ["imagej", "ome"])
+def test_a_stack_that_is_called_channels_only_by_default_keeps_its_pages(path, kind):
+    for stack in (np.stack([BANDS[..., :3]] * 2), np.concatenate([PLANES, PLANES])):
+        tifffile.imwrite(path, stack, **{kind: True})
+        assert len(list(read_pages(path))) == len(stack)
+    named = {"mode": "composite"} if kind == "imagej" else {"Channel": {"Name": ["dye"] * 12}}
+    tifffile.imwrite(path, stack, metadata=named, **{kind: True})
+    assert np.array_equal(read_image(path, bands=[12]), BANDS[..., 5:])
+
+
 def test_two_channels_are_red_and_green_and_a_lone_picture_has_no_number(path):
     tifffile.imwrite(path, PLANES[:2], imagej=True, metadata={"axes": "CYX"})
     ((number, pixels),) = read_pages(path)

@@ -160,7 +160,8 @@ def _stored(source: Any) -> StrPath | bytes:
             + ("; cv2.imread gives None for a file that it cannot read" if source is None else "")
         )
     if isinstance(source, str | os.PathLike):
-        return source
+        with _explained(source):  # A pipe, such as /dev/stdin, can be read only once.
+            return Path(source).read_bytes() if Path(source).is_fifo() else source
     with _explained("the file object"):
         if isinstance(source, io.TextIOBase):
             raise HogdetError('it is open as text; open it with mode "rb"')

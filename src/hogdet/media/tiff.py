@@ -26,6 +26,7 @@ _WITH_AXES = "imagej", "ome", "shaped", "lsm", "fluoview", "qpi"
 _WHITE_IS_ZERO, _BLACK_IS_ZERO, _RGB = 0, 1, 2
 _PREMULTIPLIED, _OPACITY = 1, 2
 _ORIENTATION, _GDAL_METADATA, _GDAL_NODATA = 274, 42112, 42113
+_MOST_UNNAMED_CHANNELS = 8
 _MOST_BANDS_LAST = 16
 """tifffile saves (height, width, bands) as pages this narrow, unless it is told what they are."""
 
@@ -61,7 +62,7 @@ class Tiff:
         if described or not self._file.pages:
             self._check_last_page()
         stacks = [each for each in self._file.series if not _is_aid(each)] if described else []
-        if any("C" in each.axes or each.is_truncated or _has_bands_last(each) for each in stacks):
+        if any(self._has_channels(s) or s.is_truncated or _has_bands_last(s) for s in stacks):
             for stack in stacks:
                 yield from self._stack_pictures(stack)
             return
@@ -93,6 +94,17 @@ class Tiff:
         pixels = from_pillow(self._pillow)
         return to_pixels(pixels, bands=bands)
 
+    def _has_channels(self, stack: Any) -> bool:
+        """tifffile calls any stack's pages channels, unless it is told what they are."""
+        if (
+            "C" not in stack.axes[: -len(stack.keyframe.shape)]
+            or stack.keyframe.photometric == _RGB
+        ):
+            return False
+        is_named = re.search(r"mode=composite|<Channel [^>]*Name=", stack.keyframe.description)
+        is_few = stack.shape[stack.axes.index("C")] <= _MOST_UNNAMED_CHANNELS
+        return bool(is_few or is_named or stack.kind not in ("imagej", "ome"))
+
     def _stack_pictures(self, stack: Any) -> Iterator[Picture]:
         page = stack.keyframe
         if _has_bands_last(stack):
@@ -101,7 +113,8 @@ class Tiff:
             return
         axes = stack.axes[: -len(page.shape)]
         planes = np.arange(stack.size // page.size).reshape(stack.shape[: len(axes)])
-        planes = np.moveaxis(planes, axes.index("C"), -1) if "C" in axes else planes[..., None]
+        joins = self._has_channels(stack)
+        planes = np.moveaxis(planes, axes.index("C"), -1) if joins else planes[..., None]
         for channels in planes.reshape(-1, planes.shape[-1]).tolist():
             yield partial(self._joined, stack, channels)
 
