@@ -239,9 +239,9 @@ def test_blurring_removes_the_detail_in_the_boxes_and_nothing_else(run):
 
 def test_finding_nothing_says_which_sizes_were_searched(run):
     Image.new("RGB", (64, 48)).save("blank.png")
-    assert "from 8 pixels tall" in run("detect blank.png").err
-    assert "from 20 to 30 pixels tall" in run("detect blank.png --min-size 20 --max-size 30").err
-    assert "pixels tall" not in run("detect blank.png in").err
+    assert "from 8 pixels;" in run("detect blank.png").err
+    assert "from 20 to 30 pixels;" in run("detect blank.png --min-size 20 --max-size 30").err
+    assert "pixels;" not in run("detect blank.png in").err
 
 
 @pytest.mark.parametrize("bad", ["x" * 300, "x" * 300 + ".mp4", "in/00.png/a", "text.mp4", "loop"])

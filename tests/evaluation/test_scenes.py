@@ -140,6 +140,7 @@ def test_turned_overlap_counts_only_where_both_sides_are_turned():
     assert score(image, found).recall == 0.5
     assert list(score(image, found).measuring.values()) == pytest.approx([0.05, 0.1, 2])
     assert score(image, upright[1]).recall == score(upright[0], found).recall == 1
+    assert score(replace(image, corners=turned.corners(image.boxes)), found).recall == 1
 
 
 def test_thousands_of_objects_in_one_image_all_count():

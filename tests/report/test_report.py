@@ -52,6 +52,11 @@ def test_each_mistake_gets_its_cause(evaluation):
     assert +mistakes.confusion == expected
 
 
+def test_an_object_that_may_lie_either_way_is_sized_by_its_longer_side(evaluation):
+    misses = find_mistakes(evaluation, (20, 80), either_way=True).misses
+    assert [(each.cause, each.size) for each in misses if each.box[0] == 200] == [("not seen", 40)]
+
+
 def test_the_page_is_self_contained_keeps_names_as_text_and_advises(evaluation, tmp_path):
     write_report(tmp_path / "page.html", evaluation, title=ODD, size_range=(20, 80))
     page = lxml.html.parse(tmp_path / "page.html").getroot()

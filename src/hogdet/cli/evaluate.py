@@ -82,7 +82,12 @@ def evaluate(
     detector = hogdet.load(model)
     with terminal.working() as progress:
         dataset = read_dataset(
-            data, split="test", unlabelled=unlabelled, frame=frame, bands=parse_bands(bands)
+            data,
+            split="test",
+            oriented=detector.model.oriented or None,
+            unlabelled=unlabelled,
+            frame=frame,
+            bands=parse_bands(bands),
         )
         terminal.say(f"Model: {model}, which finds {', '.join(detector.class_names)}")
         terminal.say(f"Data: {dataset.summary()}")
@@ -104,7 +109,13 @@ def evaluate(
 
         # Reports are passed on, and the folders above a file are private.
         title = f"{Path(model).name} on {data.name if data.name.strip('.') else 'a labelled set'}"
-        write_report(report, result, title=title, size_range=sizes_searched)
+        write_report(
+            report,
+            result,
+            title=title,
+            size_range=sizes_searched,
+            either_way=detector.model.either_way,
+        )
         terminal.say(f"Wrote {report}")
 
 

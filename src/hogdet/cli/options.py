@@ -59,11 +59,14 @@ VideoOptions = Annotated[
 ]
 MinSize = Annotated[
     float | None,
-    typer.Option(metavar="PX", help="Height of the smallest object.  [default: the model's]"),
+    typer.Option(
+        metavar="PX",
+        help="The least height, or length if objects lie any way.  [default: the model's]",
+    ),
 ]
 MaxSize = Annotated[
     float | None,
-    typer.Option(metavar="PX", help="Height of the largest object.  [default: the model's]"),
+    typer.Option(metavar="PX", help="The greatest such size.  [default: the model's]"),
 ]
 
 
@@ -82,7 +85,7 @@ def load_models(names: list[str] | None) -> "Detector | DetectorGroup":
 def check_sizes(min_size: float | None, max_size: float | None) -> None:
     for option, size in (("--min-size", min_size), ("--max-size", max_size)):
         if size is not None and not size > 0:
-            raise WrongCall(f"{option} must be a height above 0, not {size:g}")
+            raise WrongCall(f"{option} must be a size above 0, not {size:g}")
     if min_size and max_size and min_size > max_size:
         raise WrongCall(f"--min-size {min_size:g} is above --max-size {max_size:g}; swap them")
 

@@ -53,9 +53,9 @@ class Tally:
         least = sorted({round(min_size or each) for each in (min(lower), max(lower))})
         start = str(least[0]) if len(least) == 1 else f"{least[0]} (in some images {least[1]})"
         if math.isinf(greatest := max_size or max(upper)):
-            return f"{summary}\nSearched for objects from {start} pixels tall; see --min-size."
+            return f"{summary}\nSearched for objects from {start} pixels; see --min-size."
         return (
-            f"{summary}\nSearched for objects from {start} to {greatest:.0f} pixels tall; "
+            f"{summary}\nSearched for objects from {start} to {greatest:.0f} pixels; "
             "see --min-size and --max-size."
         )
 

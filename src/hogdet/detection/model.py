@@ -61,6 +61,16 @@ class Model(ABC):
     def sizes(self) -> Floats:
         """That and the rest of what a `Search` needs to know, as a record of `Sizes`."""
 
+    @property
+    def either_way(self) -> bool:
+        """Whether its objects may stand or lie, so that a size is a box's longer side."""
+        return bool(Search().scope(self.sizes, (1, 1)).either_way)
+
+    @property
+    def oriented(self) -> bool:
+        """Whether it gives turned boxes."""
+        return False
+
     def least_height(self, width: int, height: int) -> float:
         """The least that it looks for in an image of this size."""
         least: float = Search().scope(self.sizes, (width, height)).least

@@ -14,7 +14,7 @@ from hogdet.evaluation.matching import FALSE_ALARM, match
 from hogdet.evaluation.scenes import Evaluation
 
 SizeRange = tuple[float, float] | Callable[[int, int], tuple[float, float]]
-"""The least and greatest box heights searched for, or what gives them for a width and height."""
+"""The least and greatest sizes searched for, or what gives them for a width and height."""
 
 LOOSE_IOU = 0.2
 """From this overlap, a box that is no match is still taken to be on the object."""
@@ -41,6 +41,8 @@ class Mistake:
     confidence: float
     """Of the false alarm or, for a miss, of the box that found it too weakly; 0 if none did."""
     cause: Cause
+    size: float = 0
+    """Of a missed object, as the search measures it."""
 
     @property
     def box(self) -> Floats:
@@ -58,20 +60,27 @@ class Mistakes:
     """Counts of (true class, detected class). None stands for no object, or no detection."""
 
 
-def find_mistakes(evaluation: Evaluation, size_range: SizeRange) -> Mistakes:
+def find_mistakes(
+    evaluation: Evaluation, size_range: SizeRange, either_way: bool = False
+) -> Mistakes:
+    """A size is a box's height or, if objects may lie `either_way`, its longer side."""
     found = Mistakes()
     for name, result in evaluation.per_class.items():
         found.confusion[name, name] = result.counts.hits
     for image, detections in enumerate(evaluation.found):
         searched = size_range(*detections.image_size) if callable(size_range) else size_range
-        _explain_image(evaluation, image, searched, found)
+        _explain_image(evaluation, image, searched, either_way, found)
     found.false_alarms.sort(key=lambda mistake: -mistake.confidence)
     found.misses.sort(key=lambda miss: (miss.cause is Cause.WRONG_CLASS, miss.confidence))
     return found
 
 
 def _explain_image(
-    evaluation: Evaluation, image: int, size_range: tuple[float, float], found: Mistakes
+    evaluation: Evaluation,
+    image: int,
+    size_range: tuple[float, float],
+    either_way: bool,
+    found: Mistakes,
 ) -> None:
     alarms: list[Mistake] = []
     misses: list[Mistake] = []
@@ -86,12 +95,15 @@ def _explain_image(
             cause = _alarm_cause(box, scene.truth[~scene.ignore], labelled)
             alarms.append(Mistake(image, box, name, float(scene.confidence[row]), cause))
 
+        heights = geometry.sizes(turned.enclosing(scene.truth))[:, 1]
+        sizes = turned.measures(scene.truth)[:, 2] if either_way else heights
         best = np.full(len(scene.truth), -1.0)
         best[matches[matches >= 0]] = scene.confidence[matches >= 0]
         for row in np.flatnonzero(~scene.ignore & (best < evaluation.threshold)):
             box = scene.truth[row]
-            cause = _miss_cause(box, best[row] >= 0, stray, size_range)
-            misses.append(Mistake(image, box, name, max(float(best[row]), 0), cause))
+            size = float(sizes[row])
+            cause = _miss_cause(box, size, best[row] >= 0, stray, size_range)
+            misses.append(Mistake(image, box, name, max(float(best[row]), 0), cause, size))
 
     # A false alarm that matches a miss can only be that object under another name.
     alarms.sort(key=lambda mistake: -mistake.confidence)
@@ -114,12 +126,11 @@ def _alarm_cause(box: Floats, own_class: Boxes | Corners, every_class: Boxes | C
 
 
 def _miss_cause(
-    box: Floats, seen: bool, stray: Boxes | Corners, size_range: tuple[float, float]
+    box: Floats, size: float, seen: bool, stray: Boxes | Corners, size_range: tuple[float, float]
 ) -> Cause:
-    height = geometry.sizes(turned.enclosing(box[None]))[0, 1]
-    if height < size_range[0]:
+    if size < size_range[0]:
         return Cause.TOO_SMALL
-    if height > size_range[1]:
+    if size > size_range[1]:
         return Cause.TOO_LARGE
     if _overlap(box, stray) >= LOOSE_IOU:
         return Cause.LOOSE_BOX

@@ -61,7 +61,8 @@ class Evaluation(AtThreshold):
         self.model_names = _names_in_truth(found[0].names, truth)
         """The model's classes, as the labels call them."""
         self._turned_sides = [
-            any(each.corners is not None for each in side) for side in (found, truth.images)
+            any(each.corners is not None for each in found),
+            any(map(_has_an_angle, truth.images)),
         ]
         self.turned = all(self._turned_sides)
         """Whether both sides have turned boxes. If not, the upright boxes are compared."""
@@ -191,6 +192,11 @@ class Evaluation(AtThreshold):
     def _class_mean(self, figure: str) -> float:
         values = [getattr(each, figure) for each in self.per_class.values() if len(each.objects)]
         return float(np.mean(values)) if values else 0.0
+
+
+def _has_an_angle(image: "LabelledImage") -> bool:
+    """A set may have been read as oriented and still hold only upright boxes."""
+    return image.corners is not None and bool((turned.measures(image.corners)[:, 4] % 90).any())
 
 
 def _named(name: str, names: tuple[str, ...]) -> Flags:

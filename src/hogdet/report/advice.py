@@ -27,12 +27,12 @@ def advise(evaluation: Evaluation, mistakes: Mistakes) -> list[str]:
 
 
 def _sizes(mistakes: Mistakes) -> Iterator[str]:
-    if small := _heights(mistakes.misses, Cause.TOO_SMALL):
+    if small := _sizes_of(mistakes.misses, Cause.TOO_SMALL):
         yield (
             f"Missed objects below the size range that was searched: {len(small)}. "
             f"Try --min-size {max(math.floor(min(small)), 1)}, or train with some that small."
         )
-    if large := _heights(mistakes.misses, Cause.TOO_LARGE):
+    if large := _sizes_of(mistakes.misses, Cause.TOO_LARGE):
         yield (
             f"Missed objects above the size range that was searched: {len(large)}. "
             f"Try --max-size {math.ceil(max(large))}."
@@ -105,5 +105,5 @@ def _with(mistakes: list[Mistake], cause: Cause) -> list[Mistake]:
     return [mistake for mistake in mistakes if mistake.cause is cause]
 
 
-def _heights(mistakes: list[Mistake], cause: Cause) -> list[float]:
-    return [float(mistake.box[3] - mistake.box[1]) for mistake in _with(mistakes, cause)]
+def _sizes_of(mistakes: list[Mistake], cause: Cause) -> list[float]:
+    return [mistake.size for mistake in _with(mistakes, cause)]

@@ -25,14 +25,18 @@ def write_report(
     *,
     title: str = "Evaluation",
     size_range: SizeRange = (0, math.inf),
+    either_way: bool = False,
 ) -> None:
-    """`size_range` is the detector's `sizes_searched`; it explains misses outside them."""
-    page = render_report(evaluation, title=title, size_range=size_range)
+    """`size_range` is the detector's `sizes_searched`; it explains misses outside them.
+
+    With `either_way`, as for `detector.model`, those sizes are longer sides and not heights.
+    """
+    page = render_report(evaluation, title=title, size_range=size_range, either_way=either_way)
     write_output(path, REPORT, page.encode(errors="backslashreplace"))
 
 
 def render_report(
-    evaluation: Evaluation | CropEvaluation, *, title: str, size_range: SizeRange
+    evaluation: Evaluation | CropEvaluation, *, title: str, size_range: SizeRange, either_way: bool
 ) -> str:
     templates = Environment(
         loader=PackageLoader("hogdet.report"),
@@ -47,7 +51,7 @@ def render_report(
         return page.render(
             title=title, figures=evaluation.to_dict(), det_curve=charts.det_curve(evaluation)
         )
-    mistakes = find_mistakes(evaluation, size_range)
+    mistakes = find_mistakes(evaluation, size_range, either_way)
     return templates.get_template("scenes.html").render(
         title=title,
         evaluation=evaluation,
