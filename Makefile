@@ -14,10 +14,11 @@ docs: .venv/.docs
 test: .venv/.dev
 	$(BIN)/python -m pytest -q
 
-lint: .venv/.dev
+lint: .venv/.dev node_modules
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	npm run --silent lint
 
 # What a new user gets: the wheel, on the newest Python with the newest libraries. Needs micromamba.
 test-newest:
@@ -39,6 +40,10 @@ accuracy: .venv/.dev
 
 speed: .venv/.bench
 	$(BIN)/python benchmarks/speed.py $(DATA)
+
+node_modules: package.json
+	npm install --silent --no-package-lock --no-audit --no-fund
+	touch $@
 
 # Each stamp file records that one extra is installed.
 .venv/.%: pyproject.toml

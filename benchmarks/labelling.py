@@ -3,14 +3,16 @@
     python benchmarks/labelling.py DATA [SET ...] [--pictures N]
 
 The user takes the pictures in the order that the page offers, and leaves the slider alone. On each
-they make one correction at a time, and see new suggestions after it, as on the page:
+they make one correction at a time:
 
 - a suggestion at no object is deleted;
 - one at an object, but of the wrong class or with an IoU under 0.5, is fixed;
 - an object with no suggestion is drawn.
 
-The measure is the number of true boxes over the number of corrections. Enter is not counted. The
-user waits for training after each picture, which a quick person would not.
+While a quick model makes the suggestions, they press "Look again" after every few corrections if
+as many are left. The measure is the number of true boxes over the number of all these actions.
+Enter is not counted. The user does not pause for the slower training on unlabelled pictures, and a
+new model is ready whenever the finished pictures have grown by a quarter.
 """
 
 import argparse
@@ -34,6 +36,8 @@ SETS = {
     "traffic": "varied/traffic/train.json",
 }
 GOOD_IOU, FIXABLE_IOU = 0.5, 0.3
+PATIENCE, GROWTH = 5, 1.25
+ACTIONS = ("drawn", "fixed", "deleted", "looks")
 
 
 def pair(shown: list[Suggestion], missing: dict[str, Box], least: float) -> dict[Suggestion, str]:
@@ -52,8 +56,9 @@ def label_picture(learner: Learner, name: str, truth: list[Box]) -> Counter[str]
     """Corrects until the suggestions are exactly the objects that are left, and accepts them."""
     workspace, work = learner.workspace, Counter[str]()
     missing = {f"true{number}": box for number, box in enumerate(truth)}
+    since_look = 0
     while True:
-        found, threshold = learner.suggest(name, same_model=bool(work))
+        found, threshold = learner.suggest(name, same_model=since_look > 0)
         shown = [each for each in found if each.confidence >= threshold]
         good = {
             each: key
@@ -62,7 +67,14 @@ def label_picture(learner: Learner, name: str, truth: list[Box]) -> Counter[str]
         }
         wrong = [each for each in shown if each not in good]
         unmatched = {key: box for key, box in missing.items() if key not in good.values()}
-        if fixable := pair(wrong, unmatched, FIXABLE_IOU):
+        fixable = pair(wrong, unmatched, FIXABLE_IOU)
+        left = len(wrong) + len(unmatched) - len(fixable)
+        is_quick = any(model.kind == "quick" for model in learner.reviews[name].models)
+        if is_quick and min(left, since_look) >= PATIENCE:
+            work["looks"], since_look = work["looks"] + 1, 0
+            continue
+        since_look += 1
+        if fixable:
             each, key = next(iter(fixable.items()))
             action, change = "fixed", {each.key: missing.pop(key)}
         elif unmatched:
@@ -90,8 +102,11 @@ def label_set(images: list[LabelledImage], class_names: tuple[str, ...]) -> Coun
         workspace = Workspace(folder)
         workspace.load_labels(class_names)
         learner, work = Learner(workspace), Counter[str]()
-        for _ in truth:
-            learner.step()
+        trained_at = 0
+        for finished in range(len(truth)):
+            if finished >= GROWTH * trained_at and learner.train():
+                trained_at = finished
+            learner.rank()
             name = learner.next_picture()
             work += label_picture(learner, name, truth[name]) + Counter(boxes=len(truth[name]))
         return work
@@ -104,14 +119,14 @@ def main() -> None:
     parser.add_argument("--pictures", type=int, default=50, help="spread evenly over the set")
     options = parser.parse_args()
 
-    columns = ("boxes", "accepted", "drawn", "fixed", "deleted")
-    print(f"| set | pictures | {' | '.join(columns)} | times fewer |\n" + "| --- " * 8 + "|")
+    columns = ("boxes", "accepted", *ACTIONS)
+    print(f"| set | pictures | {' | '.join(columns)} | times fewer |\n" + "| --- " * 9 + "|")
     for name in options.sets:
         dataset = read_dataset(options.data / SETS[name])
         count = min(options.pictures, len(dataset))
         images = [dataset.images[i * len(dataset) // count] for i in range(count)]
         work = label_set(images, dataset.class_names)
-        saving = work["boxes"] / (work["drawn"] + work["fixed"] + work["deleted"])
+        saving = work["boxes"] / sum(work[action] for action in ACTIONS)
         cells = " | ".join(str(work[column]) for column in columns)
         print(f"| {name} | {count} | {cells} | {saving:.1f} |", flush=True)
 

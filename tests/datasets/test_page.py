@@ -7,7 +7,7 @@ from fakes import write_squares
 
 from hogdet import HogdetError
 from hogdet.datasets import read_dataset
-from hogdet.datasets.formats.page import Box, SavedWork, Sheet
+from hogdet.datasets.formats.page import Box, Classes, SavedWork, Sheet
 
 BOX = Box((1.0, 2.0, 11.0, 22.0), 0)
 FAR = (40.0, 20.0, 60.0, 40.0)
@@ -15,7 +15,7 @@ FAR = (40.0, 20.0, 60.0, 40.0)
 
 def save(folder, sheets, classes=("coin",)):
     work = SavedWork(folder)
-    work.write_classes(list(classes))
+    work.write_classes(Classes(tuple(classes)))
     for name, sheet in sheets.items():
         work.write_sheet(name, sheet)
 
@@ -80,9 +80,10 @@ def test_folders_that_were_labelled_apart_are_read_together_also_from_a_zip(tmp_
 
 
 def test_a_missing_picture_is_noted_and_a_damaged_sheet_is_named(tmp_path):
-    write_squares(tmp_path, 1)
-    save(tmp_path, {"00.png": Sheet({"a": BOX}), "gone.png": Sheet({"a": BOX})})
-    assert "gone.png" in read_dataset(tmp_path).summary()
-    save(tmp_path, {"00.png": Sheet({"a": BOX._replace(class_id=7)})})
-    with pytest.raises(HogdetError, match=r"00\.png\.json: the box .* unknown class"):
+    write_squares(tmp_path, 2)
+    save(tmp_path, {"00.png": Sheet({"a": BOX}), "01.png": Sheet({"a": BOX})})
+    (tmp_path / "01.png").unlink()
+    assert "01.png" in read_dataset(tmp_path).summary()
+    save(tmp_path, {"00.png": Sheet({"a": BOX._replace(kind="other")})})
+    with pytest.raises(HogdetError, match=r"00\.png\.\w+\.json: the box .* unknown class"):
         read_dataset(tmp_path)

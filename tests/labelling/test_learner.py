@@ -2,22 +2,21 @@ import threading
 
 import numpy as np
 import pytest
-from labelling_fakes import SQUARES, SquareDetector, write_picture
+from labelling_browsers import eventually
+from labelling_fakes import SQUARES, SquareDetector, opened, write_picture
 from PIL import Image
 from scenes import labelled_set
 
 from hogdet import HogdetError
 from hogdet.core.boxes import iou
 from hogdet.datasets.formats.page import Box, Sheet
-from hogdet.labelling import Learner, Workspace, choice
+from hogdet.labelling import Learner, choice
 from hogdet.labelling.suggestions import Suggestion, unanswered
 
 
 @pytest.fixture
 def workspace(folder):
-    workspace = Workspace(folder)
-    workspace.load_labels()
-    return workspace
+    return opened(folder)
 
 
 def finish(workspace, names):
@@ -53,7 +52,7 @@ def test_training_takes_over_at_three_pictures_and_only_follows_changes(workspac
     assert not learner.step()
     finish(workspace, "d")
     learner.step()
-    assert learner.scores == [(3, 0.3), (4, 0.4)]
+    assert (len(learner.trained.finished), learner.trained.score) == (4, 0.4)
     assert places(learner.suggest("e.png")) == SQUARES
     assert not fits.quick
 
@@ -82,6 +81,45 @@ def test_boxes_under_review_do_not_change_with_the_model(workspace, fits):
     assert learner.suggest("e.png").threshold == 0.2
 
 
+def test_an_offer_under_review_gains_only_what_can_move_nothing(workspace, fits):
+    learner = fits.learner(workspace)
+
+    def after(key, box):
+        workspace.edit("a.png", {key: box})
+        offer = learner.suggest("a.png", same_model=True)
+        return [(each.corners, each.class_id) for each in offer.suggestions], len(fits.quick)
+
+    learner.suggest("a.png")
+    rest = [(square, 0) for square in SQUARES[1:]]
+    assert after("x", Box(SQUARES[0], 0)) == (rest, 1)
+    assert after("y", Box((0, 0, 9, 9), 0)) == (rest, 1)
+    assert after("z", Box(SQUARES[1], 0, "rejected")) == (rest[1:], 1)
+    assert after("n", Box((9, 9, 20, 20), workspace.name_class("nut"))) == (
+        [rest[1], rest[2]],
+        2,
+    )
+    assert [each.class_id for each in learner.suggest("a.png").suggestions] == [1, 1]
+
+
+def test_unlabelled_pictures_are_learned_last_and_give_way_to_a_change(workspace, fits):
+    def train(dataset, progress):
+        if dataset.unlabelled and not workspace.sheet("d.png").boxes:
+            finish(workspace, "d")
+            progress("Learning", 0, 1)
+        return fits.train(dataset, progress)
+
+    finish(workspace, "abc")
+    learner = Learner(workspace, from_examples=fits.from_examples, train=train)
+    thread = threading.Thread(target=learner.run)
+    thread.start()
+    try:
+        eventually(lambda: bool(learner.trained and learner.trained.self_trained))
+    finally:
+        learner.stop()
+        thread.join()
+    assert [(len(data), len(data.unlabelled)) for data in fits.full] == [(3, 0), (4, 0), (4, 1)]
+
+
 def test_a_given_model_serves_until_it_is_beaten(workspace, fits):
     learner = fits.learner(workspace, SquareDetector(("object",), ap50=0.35))
     assert places(learner.suggest("a.png")) == SQUARES
@@ -97,8 +135,7 @@ def test_the_next_picture_is_the_least_sure_that_can_be_read(folder, fits):
     write_picture(folder / "f.png", [0.5, 0.45, 0.6])
     write_picture(folder / "g.png", [1, 1, 1, 1])
     (folder / "h.png").write_text("damaged")
-    workspace = Workspace(folder)
-    workspace.load_labels()
+    workspace = opened(folder)
     learner = fits.learner(workspace)
     finish(workspace, "abc")
     learner.step()
@@ -116,8 +153,7 @@ def test_the_test_split_is_not_learned(folder, fits):
     for split, names in (("train", "abc"), ("test", "d")):
         rows = "".join(f"{name}.png,nut,1,2,30,40\n" for name in names)
         (folder / f"{split}.csv").write_text("filename,class,xmin,ymin,xmax,ymax\n" + rows)
-    workspace = Workspace(folder)
-    workspace.load_labels()
+    workspace = opened(folder)
     fits.learner(workspace).step()
     assert [image.name for image in fits.full[0].images] == ["a.png", "b.png", "c.png"]
 
@@ -157,8 +193,7 @@ def test_the_real_learners_find_kites(tmp_path):
     scenes = labelled_set(4).images
     for number, scene in enumerate(scenes):
         Image.fromarray(scene.pixels()).save(tmp_path / f"{number}.png")
-    workspace = Workspace(tmp_path)
-    workspace.load_labels()
+    workspace = opened(tmp_path)
     learner = Learner(workspace)
 
     def found(number):
@@ -173,8 +208,8 @@ def test_the_real_learners_find_kites(tmp_path):
         workspace.edit(f"{number}.png", boxes, complete=True)
     learner.step()
     assert all(found(3))
-    assert learner.scores[0].ap50 > 0.8
-    assert Learner(workspace).trained.detector.fingerprint == learner.detector().fingerprint
+    assert learner.trained.score > 0.8
+    assert Learner(workspace).trained.detector.fingerprint == learner.trained.detector.fingerprint
 
 
 def test_a_place_is_suggested_once_and_never_in_an_ignore_region():

@@ -1,5 +1,6 @@
 """hogdet label"""
 
+import shlex
 import threading
 import webbrowser
 from contextlib import suppress
@@ -22,7 +23,9 @@ def label(
     ] = None,
     port: Annotated[
         int | None,
-        typer.Option(min=0, max=65535, metavar="N", help="The port.  [default: a free one]"),
+        typer.Option(
+            min=0, max=65535, metavar="N", help="The port.  [default: 8464, or a free one]"
+        ),
     ] = None,
     browser: Annotated[
         bool, typer.Option("--browser/--no-browser", help="Whether to open the page.")
@@ -30,15 +33,18 @@ def label(
 ) -> None:
     """Label pictures in your browser, while a detector learns from you."""
     with needs_extra("label"):
+        from hogdet.labelling.project import Project
         from hogdet.labelling.server import Server
-    from hogdet.labelling.project import Project
 
     project = Project(source, model)
     server = Server(project, port)
     terminal.output(server.address)
     terminal.say(f"Every change is saved in {project.workspace.saved.folder}. Ctrl-C stops.")
     if browser:  # Some browsers do not return until they are closed.
-        threading.Thread(target=webbrowser.open, args=[server.address], daemon=True).start()
+        address = server.single_use_address
+        threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
     with suppress(KeyboardInterrupt):
         server.serve_project()
-    terminal.say(f"To train on the labels: hogdet train {project.workspace.folder} -o MODEL")
+    terminal.say(
+        f"To train on the labels: hogdet train {shlex.quote(str(project.workspace.root))} -o MODEL"
+    )

@@ -1,18 +1,16 @@
 """The page's requests: each takes a JSON object, calls the project, and gives JSON or a file."""
 
-from collections import Counter
 from io import BytesIO
-from typing import Any
 
 from hogdet.core.errors import HogdetError
-from hogdet.datasets.export import FORMATS
+from hogdet.datasets.drafts import listed
 from hogdet.datasets.formats.page import Box
-from hogdet.labelling import downloads, pictures
-from hogdet.labelling.learner import FIRST_TRAINING, Learner
+from hogdet.datasets.formats.page.identity import digest, size_of
+from hogdet.labelling import copying, downloads, frames, pictures, standing, suggestions
+from hogdet.labelling.learner import Learner
 from hogdet.labelling.project import Project
 from hogdet.labelling.shapes import Shape
-
-Json = dict[str, Any]
+from hogdet.labelling.standing import Json
 
 
 class Api:
@@ -22,49 +20,52 @@ class Api:
         self._project, self._workspace = project, project.workspace
         self._counting: tuple[str, int, int] | None = None
 
-    def state(self, since: int) -> Json:
-        """All that the page shows around the picture. Of the list, what changed after `since`."""
+    def state(self, since: int, name: str | None = None) -> Json:
+        """All that the page shows around the picture `name`. Of the list, what changed `since`."""
         project, workspace, learner = self._project, self._workspace, self._project.learner
         with workspace.lock:
-            revision = workspace.revision
-            changed = [
-                self._summary(index, name)
-                for index, name in enumerate(workspace.names if since < revision else ())
-                if workspace.changed_at[name] > since
-            ]
-        return {
-            "revision": revision,
-            "pictures": changed,
-            "classes": workspace.classes,
-            "notices": workspace.notices,
-            "formats": FORMATS,
-            "video": project.is_video,
-            "shapes": project.shapes.to_json(),
-            "command": project.track_command(),
-            "counting": self._counting,
-            "learner": learner and {
-                "first_training": FIRST_TRAINING,
-                "warm": learner.warm,
-                "generation": learner.generation,
-                "given": learner.given is not None,
-                "trained": learner.trained is not None,
-                "activity": learner.activity,
-                "problem": learner.problem,
-                "scores": learner.scores,
-            },
-        }  # fmt: skip
+            return {
+                "revision": workspace.revision,
+                "count": len(workspace.names),
+                "pictures": standing.pictures(workspace, since),
+                "classes": list(workspace.table.live.items()),
+                "notices": project.notices + workspace.notices,
+                "altered": listed([entry.name for entry in workspace.altered]),
+                "trouble": project.trouble,
+                "video": project.is_video,
+                "shapes": project.shapes.to_json(),
+                "command": project.command(),
+                "counting": self._counting,
+                "overlaps": (suggestions.SAME_CLASS_IOU, suggestions.SAME_PLACE_IOU),
+                "effort": standing.effort(workspace),
+                "learner": learner and standing.learning(learner, name),
+            }
 
     def sheet(self, name: str) -> Json:
+        path = self._workspace.path(name)
+        content = digest(path), size_of(path)
         with self._workspace.lock:
             revision = self._workspace.changed_at[name]
-            return self._workspace.sheet(name).to_json() | {"revision": revision}
+            return self._workspace.sheet(name).to_json() | {
+                "revision": revision,
+                "content": content,
+            }
 
-    def edit(self, name: str, boxes: Json, **marks: bool | None) -> Json:
-        classes = len(self._learner.workspace.classes)
-        parsed = {key: Box.from_json(box, classes) if box else None for key, box in boxes.items()}
+    def edit(
+        self,
+        name: str,
+        boxes: Json,
+        content: tuple[str, int] | None = None,
+        seen: list[str] | None = None,
+        **marks: bool | None,
+    ) -> Json:
+        """`content` is that of the picture's `sheet`, and finds it if it has been renamed."""
+        workspace = self._learner.workspace
+        parsed = {key: Box.from_json(box) if box else None for key, box in boxes.items()}
         if not isinstance(marks.get("complete"), bool | None):
             raise ValueError("complete must be true, false or null")
-        self._workspace.edit(name, parsed, **marks)
+        name = workspace.name_now(name, *content) if content else name
+        workspace.edit(name, parsed, seen=seen, **marks)
         return {}
 
     def edit_shapes(self, shapes: Json) -> Json:
@@ -75,9 +76,25 @@ class Api:
     def name_class(self, name: str, class_id: int | None) -> Json:
         return {"class_id": self._learner.workspace.name_class(name, class_id)}
 
+    def merge_class(self, class_id: int, into: int | None) -> Json:
+        self._learner.workspace.merge_class(class_id, into)
+        return {}
+
+    def reattach(self) -> Json:
+        self._learner.workspace.reattach()
+        return {}
+
     def suggest(self, name: str, same_model: bool) -> Json:
         found, threshold = self._learner.suggest(name, same_model=same_model)
-        return {"suggestions": {each.key: each._asdict() for each in found}, "threshold": threshold}
+        by_key = {each.key: each.box.to_json() | {"confidence": each.confidence} for each in found}
+        return {"suggestions": by_key, "threshold": threshold}
+
+    def copy(self, name: str) -> Json:
+        """Boxes for the page to add, so that it can undo that."""
+        source = copying.source_for(self._workspace, name)
+        follow = frames.are_frames(self._workspace.folder)
+        boxes = copying.copied(self._learner, source, name, follow=follow)
+        return {"source": source, "boxes": {key: box.to_json() for key, box in boxes.items()}}
 
     def next_picture(self, after: str | None) -> Json:
         return {"name": self._learner.next_picture(after)}
@@ -86,17 +103,17 @@ class Api:
         try:
             encode = pictures.thumbnail if small else pictures.full_size
             return "picture.jpg", BytesIO(encode(self._workspace.path(name)))
-        except HogdetError:
-            self._workspace.unreadable.add(name)
+        except HogdetError as error:
+            self._workspace.set_aside(name, error)
             raise
 
     def download_model(self) -> downloads.Download:
         return downloads.model(self._learner)
 
-    def download_labels(self, format: str, unfinished: bool) -> downloads.Download:
+    def download_labels(self, format: str, unfinished: bool = False) -> downloads.Download:
         return downloads.labels(self._learner.workspace, format, unfinished=unfinished)
 
-    def download_counts(self, threshold: float | None) -> downloads.Download:
+    def download_counts(self, threshold: float | None = None) -> downloads.Download:
         def progress(stage: str, done: int, total: int) -> None:
             if self._project.stopping.is_set():
                 raise HogdetError("the server was stopped")
@@ -112,13 +129,3 @@ class Api:
         if self._project.learner is None:
             raise HogdetError("the folder's labels are still being read")
         return self._project.learner
-
-    def _summary(self, index: int, name: str) -> Json:
-        sheet = self._workspace.sheet(name)
-        return {
-            "index": index,
-            "name": name,
-            "revision": self._workspace.changed_at[name],
-            "complete": sheet.complete,
-            "counts": Counter(box.class_id for box in sheet.boxes.values() if box.kind == "object"),
-        }

@@ -1,10 +1,8 @@
 """Which of the labelled pictures a learner is given."""
 
-from collections.abc import Set
-from dataclasses import replace
+from collections.abc import Iterable, Set
+from pathlib import Path
 from typing import NamedTuple
-
-import numpy as np
 
 from hogdet.datasets import Dataset
 from hogdet.labelling.workspace import Workspace
@@ -14,22 +12,33 @@ class Examples(NamedTuple):
     """Pictures at one moment. Two are equal only if a learner would see no difference."""
 
     revisions: dict[str, int]
-    classes: list[str]
+    classes: dict[int, str]
+    """Those that have an example, by id."""
+    finished: frozenset[str]
+
+    def ids_of(self, class_names: Iterable[str]) -> list[int]:
+        by_name = {name: class_id for class_id, name in self.classes.items()}
+        return [by_name[name] for name in class_names]
 
     def dataset(self, workspace: Workspace) -> Dataset | None:
-        """With only the classes that have an example, or None if no class has."""
-        images = workspace.dataset(self.revisions).images
-        shown = {i for image in images for i in image.class_id[~image.ignore].tolist()}
-        used = [i for i in range(len(self.classes)) if i in shown]
-        renumbered = np.zeros(len(workspace.classes), np.int64)
-        renumbered[used] = range(len(used))
-        images = tuple(replace(image, class_id=renumbered[image.class_id]) for image in images)
-        return Dataset(images, tuple(self.classes[i] for i in used)) if used else None
+        dataset = workspace.dataset(self.revisions, self.classes) if self.classes else None
+        return dataset if dataset and any(len(image.boxes) for image in dataset.images) else None
 
 
 def trainable(workspace: Workspace) -> list[str]:
     """The labelled pictures outside any validation or test split, the last to change first."""
-    return [name for name in workspace.labelled() if not workspace.sheet(name).kept_back]
+    usable = (name for name in workspace.labelled() if name not in workspace.problems)
+    return [name for name in usable if not workspace.sheet(name).kept_back]
+
+
+def finished(workspace: Workspace) -> set[str]:
+    return {name for name in trainable(workspace) if workspace.sheet(name).complete is not False}
+
+
+def unlabelled(workspace: Workspace) -> tuple[Path, ...]:
+    with workspace.lock:
+        sheets = {workspace.folder / name: workspace.sheet(name) for name in workspace.unfinished()}
+    return tuple(path for path, sheet in sheets.items() if sheet.is_blank and not sheet.kept_back)
 
 
 def latest(workspace: Workspace, most: int, apart_from: Set[int] | None = None) -> Examples:
@@ -41,11 +50,11 @@ def latest(workspace: Workspace, most: int, apart_from: Set[int] | None = None) 
     seen: set[int] = set()
     with workspace.lock:
         for name in trainable(workspace):
-            boxes = workspace.sheet(name).boxes.values()
-            classes = {box.class_id for box in boxes if box.kind == "object"}
+            classes = {box.class_id for box in workspace.sheet(name).objects}
             if apart_from is not None and classes <= apart_from:
                 continue
             if len(revisions) < most or classes - seen:
                 revisions[name] = workspace.changed_at[name]
                 seen |= classes
-        return Examples(revisions, workspace.classes)
+        done = frozenset(name for name in revisions if workspace.sheet(name).complete is not False)
+        return Examples(revisions, {i: workspace.table.names[i] for i in sorted(seen)}, done)

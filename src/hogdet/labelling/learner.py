@@ -9,53 +9,44 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import dataclass, field, replace
-from pathlib import Path
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from hogdet.core.errors import HogdetError
-from hogdet.core.threads import Progress
 from hogdet.datasets import Dataset
-from hogdet.detector import Detector, load
-from hogdet.evaluation import Evaluation
+from hogdet.datasets.formats.page.identity import Stamp, stamp
+from hogdet.detector import Detector
 from hogdet.labelling import choice, examples, fits
-from hogdet.labelling.suggestions import LEAST_CONFIDENCE, Suggestion, suggestions_in, unanswered
+from hogdet.labelling.background import BackgroundTraining, Train
+from hogdet.labelling.suggester import Suggester, current, find_with
+from hogdet.labelling.suggestions import Suggestion, unanswered
 from hogdet.labelling.workspace import Workspace
-from hogdet.media.images import read_image
 
-FIRST_TRAINING = 3
-"""Full training starts at this many finished pictures, so that some can be held out."""
-MOST_EXAMPLES, MOST_TRAINED = 4, 200
-"""Each learner takes this many of the latest pictures, and any that it needs for other classes."""
+MOST_EXAMPLES = 4
+"""The quick learner takes this many of the latest pictures, and any for other classes."""
 POOL, POOL_SECONDS = 24, 3.0
 """Each new model looks at so many unfinished pictures, or for so long, to rank them."""
 QUIET_SECONDS = 0.7
-
-
-@dataclass(eq=False)
-class Suggester:
-    """A detector, and what it has found so far."""
-
-    detector: Detector
-    class_ids: list[int]
-    """The workspace's number for each of the detector's classes."""
-    found: dict[str, list[Suggestion]] = field(default_factory=dict)
+MOST_REVIEWS = 50
 
 
 class Offer(NamedTuple):
     suggestions: list[Suggestion]
-    """Down to a low confidence, best first."""
+    """Down to a low confidence."""
     threshold: float
     """The confidence from which the model would report them."""
 
 
-class Score(NamedTuple):
-    pictures: int
-    ap50: float
+class Review(NamedTuple):
+    """What a picture was offered. It stays as it is while the user works through it."""
+
+    stamp: Stamp
+    found: list[Suggestion]
+    models: list[Suggester]
+    objects: int
+    """How many labels the picture had at the last look."""
 
 
-class Learner:
+class Learner(BackgroundTraining):
     """`suggest` and `next_picture` answer the user; `run`, or calls of `step`, do the slow work.
 
     given: a model to start from. It suggests its classes until a trained one scores better.
@@ -67,51 +58,68 @@ class Learner:
         given: Detector | None = None,
         *,
         from_examples: Callable[[Dataset], Detector] = Detector.from_examples,
-        train: Callable[[Dataset, Progress], Detector] | None = None,
+        train: Train | None = None,
     ) -> None:
-        self.workspace = workspace
-        self.model_file: Path = workspace.saved.folder / "latest.hogdet"
-        self.scores: list[Score] = []
-        self.activity: tuple[str, int, int] | None = None
-        """The stage that training is at, with its steps done and their total."""
-        self.problem: str | None = None
+        super().__init__(workspace, given, train or fits.Trainer())
         self.warm = False
-        self.generation = 0
-        """Counts the models that have been trained."""
-        self.given = self._suggester(given) if given else None
-        self.trained: Suggester | None = None
-        self._from_examples, self._train = from_examples, train or fits.Trainer()
+        self.reviews: dict[str, Review] = {}
+        self._from_examples = from_examples
         self._quick: tuple[examples.Examples | None, Suggester | None] = (None, None)
-        self._on_screen: tuple[str, list[Suggester]] = ("", [])
-        self._trained_on: examples.Examples | None = None
+        self._quick_lock = threading.RLock()
         self._uncertainty: dict[str, float] = {}
-        self._quick_lock, self._training_lock = threading.Lock(), threading.Lock()
-        self._stop = threading.Event()
-        with suppress(HogdetError, ValueError):  # There is none, or its classes were renamed.
-            self.trained = self._suggester(load(self.model_file))
+        self._ranked_by = 0
 
     def suggest(self, name: str, *, same_model: bool = False) -> Offer:
         """The objects that the picture may hold, apart from those that the user has answered for.
 
-        same_model: passes over a newly trained model, so that boxes stay put under review.
+        same_model: keeps the last offer for this picture, since the user may have checked it.
+            It gains only a class that it lacked, or what a new example finds once none is left.
         """
-        shown, models = self._on_screen
-        if not (same_model and shown == name and models):
-            models = self._models()
-            self._on_screen = (name, models)
-        return self._offer(name, self._with_quick(models))
+        sheet, now = self.workspace.sheet(name), stamp(self.workspace.path(name))
+        with self._quick_lock:
+            review = self.reviews.pop(name, None)
+            if not (same_model and review and review.stamp == now):
+                models = self.models()
+                review = Review(now, find_with(models, self.workspace, name), models, 0)
+            elif len(sheet.objects) != review.objects:
+                review = self._extended(name, review)
+            self.reviews[name] = review._replace(objects=len(sheet.objects))
+            if len(self.reviews) > MOST_REVIEWS:
+                del self.reviews[next(iter(self.reviews))]
+        return self._offer(name, review.found, review.models)
+
+    def models(self) -> list[Suggester]:
+        """Those that would suggest now, with a quick one for any classes that the others lack."""
+        models = self.full_models()
+        known = {each for model in models for each in model.knows(self.workspace.table)}
+        with self._quick_lock:
+            chosen = examples.latest(self.workspace, MOST_EXAMPLES, apart_from=known)
+            if chosen != self._quick[0]:
+                dataset, model = chosen.dataset(self.workspace), None
+                if dataset:
+                    detector = self._from_examples(dataset)
+                    model = Suggester(
+                        detector, chosen.ids_of(detector.class_names), "quick", chosen.finished
+                    )
+                self._quick = (chosen, model)
+            return [*models, self._quick[1]] if self._quick[1] else models
 
     def counter(self, threshold: float | None = None) -> Callable[[str], Counter[int]]:
-        """Counts a picture's classes: its labels and, unless it is finished, sure suggestions."""
-        models = self._with_quick(self._models())
+        """Counts a picture's classes: its labels and, unless it is finished, sure suggestions.
+
+        It first waits for any training that the labels call for.
+        """
+        if self.workspace.unfinished() and self.is_due() and examples.trainable(self.workspace):
+            self.detector()
+        models = self.models() if self.workspace.unfinished() else []
 
         def count(name: str) -> Counter[int]:
             sheet = self.workspace.sheet(name)
-            ids = [box.class_id for box in sheet.boxes.values() if box.kind == "object"]
+            ids = [box.class_id for box in sheet.objects]
             if sheet.complete is False:
-                if not models:
-                    raise HogdetError("there is no model yet")
-                found, usual = self._offer(name, models)
+                if name in self.workspace.problems or not models:
+                    raise HogdetError(self.workspace.problems.get(name, "there is no model yet"))
+                found, usual = self._offer(name, find_with(models, self.workspace, name), models)
                 ids += [each.class_id for each in found if each.confidence >= (threshold or usual)]
             return Counter(ids)
 
@@ -125,19 +133,32 @@ class Learner:
             return max(known, key=ranked.__getitem__)
         return next(choice.spread_out(self.workspace.names, waiting), None)
 
-    def detector(self) -> Detector:
-        """A model of the labels as they are now. It is trained first, if need be."""
-        self._learn()
-        if self.problem or self.trained is None:
-            raise HogdetError(self.problem or "there is no model yet; draw a box first")
-        return self.trained.detector
-
     def step(self) -> bool:
         """Trains if the labels have changed, and ranks more pictures. False if all is done."""
-        sheets = map(self.workspace.sheet, examples.trainable(self.workspace))
-        finished = sum(sheet.complete is not False for sheet in sheets)
-        learned = (finished >= FIRST_TRAINING or self.trained is not None) and self._learn()
-        return self._rank(anew=learned) or learned
+        learned = self.train()
+        return self.rank() or learned
+
+    def rank(self) -> bool:
+        """Measures the uncertainty of pictures from all over the folder, if few are left."""
+        models, waiting = self.full_models(), self.workspace.unfinished()
+        generation = self.generation
+        earlier = self._uncertainty if self._ranked_by == generation else {}
+        ranked = {name: earlier[name] for name in waiting if name in earlier}
+        if not models or len(ranked) >= min(len(waiting), POOL // 4):
+            return False
+        deadline, least = time.monotonic() + POOL_SECONDS, len(ranked) + POOL // 4
+        unranked = [name for name in waiting if name not in ranked]
+        for name in choice.spread_out(self.workspace.names, unranked):
+            if self._stop.is_set():
+                return False
+            try:
+                ranked[name] = choice.uncertainty(find_with(models, self.workspace, name))
+            except HogdetError as error:
+                self.workspace.set_aside(name, error)
+            if len(ranked) >= (least if time.monotonic() > deadline else POOL):
+                break
+        self._uncertainty, self._ranked_by = ranked, generation
+        return bool(ranked)
 
     def run(self) -> None:
         """Steps whenever the user pauses, until `stop`."""
@@ -147,13 +168,10 @@ class Learner:
             before, seen = seen, self.workspace.revision
             if seen == before != settled:
                 try:
-                    settled = -1 if self.step() else seen
+                    settled = -1 if self.step() or self.refine(yielding=True) else seen
                 except Exception as error:  # Labelling goes on, and the next change tries again.
                     logging.getLogger(__name__).exception("Learning failed")
                     self.problem, settled = f"learning failed ({error!r})", seen
-
-    def stop(self) -> None:
-        self._stop.set()
 
     def _warm_up(self) -> None:
         """Loads or compiles the kernels while the user is still drawing the first box."""
@@ -164,104 +182,21 @@ class Learner:
             logging.getLogger(__name__).exception("Warming up failed")
         self.warm = True
 
-    def _offer(self, name: str, models: list[Suggester]) -> Offer:
-        found = unanswered(self._find(name, models), self.workspace.sheet(name))
+    def _offer(self, name: str, found: list[Suggestion], models: list[Suggester]) -> Offer:
+        table = self.workspace.table
+        found = unanswered(current(found, table, set(table.live)), self.workspace.sheet(name))
         return Offer(found, models[0].detector.threshold if models else 0.5)
 
-    def _find(self, name: str, models: list[Suggester]) -> list[Suggestion]:
-        """Each class from the first model that knows it."""
-        found: list[Suggestion] = []
-        taken: set[int] = set()
-        for model in models:
-            if own := set(model.class_ids) - taken:
-                if name not in model.found:
-                    pixels = read_image(self.workspace.path(name))
-                    detections = model.detector.detect(pixels, min_confidence=LEAST_CONFIDENCE)
-                    model.found[name] = suggestions_in(detections, model.class_ids)
-                found += [each for each in model.found[name] if each.class_id in own]
-                taken |= own
-        return sorted(found, key=lambda each: -each.confidence)
-
-    def _models(self) -> list[Suggester]:
-        return [model for model in (self.given, self.trained) if model]
-
-    def _with_quick(self, models: list[Suggester]) -> list[Suggester]:
-        """Adds a quick model of any classes that none of them knows."""
-        known = {class_id for model in models for class_id in model.class_ids}
-        with self._quick_lock:
-            chosen = examples.latest(self.workspace, MOST_EXAMPLES, apart_from=known)
-            if chosen != self._quick[0]:
-                dataset = chosen.dataset(self.workspace)
-                detector = self._from_examples(dataset) if dataset else None
-                model = self._suggester(detector, chosen.classes) if detector else None
-                self._quick = (chosen, model)
-            return [*models, self._quick[1]] if self._quick[1] else models
-
-    def _learn(self) -> bool:
-        """Whether there was anything new to train on."""
-        with self._training_lock:
-            chosen = examples.latest(self.workspace, MOST_TRAINED)
-            if chosen == self._trained_on:
-                return False
-            self.problem = None
-            try:
-                self._report("Starting", 0, 0)
-                if dataset := chosen.dataset(self.workspace):
-                    detector = self._train(dataset, self._report)
-                    self.trained = self._suggester(detector, chosen.classes)
-                    self._score(detector, dataset)
-                    self.generation += 1
-                    detector.save(self.model_file)
-                else:
-                    self.trained = None
-            except HogdetError as error:
-                self.problem = str(error)
-            finally:
-                self.activity = None
-            self._trained_on = chosen
-            return True
-
-    def _score(self, detector: Detector, dataset: Dataset) -> None:
-        """Notes the held-out score, and retires a given model that does worse on these pictures."""
-        finished = tuple(image for image in dataset.images if image.complete is not False)
-        held_out = detector.model.held_out
-        if held_out is None or len(finished) < FIRST_TRAINING:
-            return
-        earlier = [score for score in self.scores if score.pictures < len(finished)]
-        self.scores = [*earlier, Score(len(finished), held_out.ap50)]
-        if self.given and set(self.given.detector.class_names) <= set(dataset.class_names):
-            truth = replace(dataset, images=finished)
-            rival = cast(Evaluation, self.given.detector.evaluate(truth, progress=self._report))
-            if held_out.ap50 > rival.ap50:
-                self.given = None
-
-    def _rank(self, *, anew: bool) -> bool:
-        """Measures the uncertainty of pictures from all over the folder, if few are left."""
-        models, waiting = self._models(), self.workspace.unfinished()
-        earlier = {} if anew else self._uncertainty
-        ranked = {name: earlier[name] for name in waiting if name in earlier}
-        if not models or len(ranked) >= min(len(waiting), POOL // 4):
-            return False
-        deadline, least = time.monotonic() + POOL_SECONDS, len(ranked) + POOL // 4
-        unranked = [name for name in waiting if name not in ranked]
-        for name in choice.spread_out(self.workspace.names, unranked):
-            if self._stop.is_set():
-                return False
-            try:
-                ranked[name] = choice.uncertainty(self._find(name, models))
-            except HogdetError:
-                self.workspace.unreadable.add(name)
-            if len(ranked) >= (least if time.monotonic() > deadline else POOL):
-                break
-        self._uncertainty = ranked
-        return True
-
-    def _report(self, stage: str, done: int, total: int) -> None:
-        if self._stop.is_set():
-            raise HogdetError("training was stopped")
-        self.activity = (stage, done, total)
-
-    def _suggester(self, detector: Detector, classes: list[str] | None = None) -> Suggester:
-        """`classes` are the workspace's when learning began; one may have been renamed since."""
-        classes = classes or self.workspace.classes
-        return Suggester(detector, [classes.index(name) for name in detector.class_names])
+    def _extended(self, name: str, review: Review) -> Review:
+        found, threshold = self._offer(name, review.found, review.models)
+        sure = [each for each in found if each.confidence >= threshold]
+        kept = [model for model in review.models if sure or model.kind != "quick"]
+        known = {each for model in kept for each in model.knows(self.workspace.table)}
+        if {box.class_id for box in self.workspace.sheet(name).objects} <= known:
+            return review
+        models = [model for model in self.models() if model.knows(self.workspace.table) - known]
+        earlier = current(found, self.workspace.table, known)
+        found = earlier + find_with(models, self.workspace, name, known)
+        # What is on screen comes first, so that nothing new can take its place.
+        found.sort(key=lambda each: 2 if each in sure else each.confidence, reverse=True)
+        return review._replace(found=found, models=kept + models)

@@ -13,7 +13,6 @@ from urllib.parse import quote
 import uvicorn
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
-from starlette.middleware import Middleware
 from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
 from starlette.routing import Mount, Route
@@ -21,7 +20,7 @@ from starlette.staticfiles import StaticFiles
 
 from hogdet.core.errors import HogdetError
 from hogdet.labelling.api import Api
-from hogdet.labelling.guard import Guard
+from hogdet.labelling.guard import Guard, token_for
 from hogdet.labelling.project import Project
 
 HOST = "127.0.0.1"
@@ -33,11 +32,16 @@ class Server(uvicorn.Server):
     """Listens from the moment that it is made, and answers during `serve_project`."""
 
     def __init__(self, project: Project, port: int | None = None) -> None:
-        super().__init__(
-            uvicorn.Config(_app(project), log_level="warning", lifespan="off", ws="none")
-        )
-        self._project, self._socket = project, _listen(port)
-        self.address = f"http://{HOST}:{self._socket.getsockname()[1]}/"
+        token, ticket = token_for(project.workspace.folder), secrets.token_hex(16)
+        app = Guard(_app(project), token, ticket)
+        super().__init__(uvicorn.Config(app, log_level="warning", lifespan="off", ws="none"))
+        try:
+            self._project, self._socket = project, _listen(port)
+        except HogdetError:
+            project.close()
+            raise
+        start = f"http://{HOST}:{self._socket.getsockname()[1]}/?token="
+        self.address, self.single_use_address = start + token, start + ticket
 
     def serve_project(self) -> None:
         """Until Ctrl-C, or until `should_exit` is set."""
@@ -45,8 +49,7 @@ class Server(uvicorn.Server):
         try:
             self.run([self._socket])
         finally:
-            self._project.stop()
-            self._project.join()
+            self._project.close()
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         self._project.stop()  # Or a request that is training would be waited for.
@@ -69,7 +72,7 @@ def _app(project: Project) -> Starlette:
     # On Windows the registry may say otherwise, and browsers then refuse the modules.
     mimetypes.add_type("text/javascript", ".js")
     api = Api(project)
-    run = secrets.token_urlsafe(8)  # So that a tab from an earlier server knows to reload.
+    run = secrets.token_urlsafe(8)  # So that a tab from an earlier server asks for everything anew.
 
     async def start(request: Request) -> Response:
         return _json({"run": run, "folder": str(project.workspace.folder)})
@@ -97,7 +100,7 @@ def _app(project: Project) -> Starlette:
         Route("/api/{run}/{name}", call, methods=["POST"]),
         Mount("/", StaticFiles(directory=Path(__file__).parent / "static", html=True)),
     ]
-    return Starlette(routes=routes, middleware=[Middleware(Guard)])
+    return Starlette(routes=routes)
 
 
 def _pieces(file: IO[bytes]) -> Iterator[bytes]:

@@ -1,60 +1,85 @@
 // The dialog that gives the model, the labels and the counts.
 
-import { $, counted, html, rebuild, setText } from "./dom.js";
+import { $, element, html, setText, showIf } from "./dom.js";
+import { sum } from "./geometry.js";
+import { modelName } from "./model-panel.js";
+import { flush, unsent } from "./outbox.js";
 import { fetchFile } from "./server.js";
 import { objectCount, onUpdate, standingOf, state, update } from "./state.js";
+import { refresh } from "./sync.js";
+import { counted, messageOf, percent } from "./words.js";
 
-const FORMAT_NAMES = { voc: "Pascal VOC" };
+const dialog = element("downloads", HTMLDialogElement);
+const [unfinished, bySlider] = ["unfinished", "by-slider"].map((id) => element(id, HTMLInputElement));
 
-let busy = false;
+let isBusy = false;
 let outcome = "";
 
 export function showDownloads(message = "") {
-  if (!busy) outcome = message;
-  $("downloads").showModal();
+  if (!isBusy) outcome = message;
+  unfinished.checked = bySlider.checked = false;
+  dialog.showModal();
   update();
 }
 
-async function download(request, fields) {
-  busy = true;
+/** @param {string} request */
+async function download(request, fields = {}) {
+  if (isBusy) return;
+  isBusy = true;
   update();
   try {
+    await flush();
+    if (unsent()) throw new Error("some changes are not saved yet, and it would lack them");
     const { url, name } = await fetchFile(request, fields);
     html("a", { href: url, download: name }).click();
     setTimeout(() => URL.revokeObjectURL(url), 60_000);
     outcome = `Downloaded ${name}.`;
   } catch (error) {
-    outcome = `That did not work: ${error.message}.`;
+    outcome = `That did not work: ${messageOf(error)}.`;
   }
-  busy = false;
+  await refresh();
+  isBusy = false;
   update();
 }
 
 function progress() {
   if (state.counting) return `Counting in picture ${state.counting[1] + 1} of ${state.counting[2]}…`;
-  return state.learner?.activity ? "Training on your latest changes…" : "Working…";
+  return state.learner?.training ? "Training on your latest changes first…" : "Working…";
+}
+
+function counter() {
+  const model = state.learner?.newest[0];
+  if (model) return `${modelName(model)}, which counts what it is ${percent(model.threshold)} sure of`;
+  return state.learner?.to_finish
+    ? "a quick guess, which is rough until three pictures are finished"
+    : "the model that is in training";
 }
 
 $("download-model").onclick = () => download("download_model");
-$("download-counts").onclick = () => download("download_counts", { threshold: state.chosenThreshold });
-addEventListener("allfinished", () => showDownloads("That was the last picture."));
+$("download-counts").onclick = () =>
+  download("download_counts", { threshold: bySlider.checked ? state.chosenThreshold : null });
+for (const button of $("formats").querySelectorAll("button")) {
+  button.onclick = () => download("download_labels", { format: button.value, unfinished: unfinished.checked });
+}
+addEventListener("allfinished", () => showDownloads("Every picture is finished."));
 
 onUpdate(() => {
-  if (!$("downloads").open) return;
-  rebuild($("formats"), state.formats, () =>
-    state.formats.map((format) => {
-      const onclick = () => download("download_labels", { format, unfinished: $("unfinished").checked });
-      return html("button", { onclick }, FORMAT_NAMES[format] ?? format.toUpperCase());
-    }),
-  );
+  if (!dialog.open) return;
   const finished = state.pictures.filter((picture) => picture.complete !== false);
-  const boxes = finished.reduce((sum, picture) => sum + objectCount(picture), 0);
+  const boxes = sum(finished.map(objectCount));
   setText("label-total", `${counted(boxes, "box", "boxes")} in ${counted(finished.length, "finished picture")}.`);
   const started = state.pictures.filter((picture) => standingOf(picture) === "started").length;
-  $("unfinished-choice").hidden = !started;
-  setText("unfinished-text", `Add ${counted(started, "unfinished picture")}, where boxes may be missing`);
+  showIf("unfinished-choice", started);
+  setText(
+    "unfinished-text",
+    `Add ${counted(started, "unfinished picture")}, whose missing boxes will pass for background`,
+  );
+  const left = state.pictures.length - finished.length;
+  setText("counter", `A row for each picture.${left ? ` The ${left} unfinished are counted by ${counter()}.` : ""}`);
+  showIf("slider-choice", left && state.chosenThreshold !== null);
+  setText("slider-text", `Count from the slider's ${percent(state.chosenThreshold ?? 0)} instead`);
 
-  for (const button of $("downloads").querySelectorAll("section button")) button.disabled = busy;
-  setText("download-status", busy ? progress() : outcome);
-  $("download-status").classList.toggle("busy", busy);
+  for (const button of dialog.querySelectorAll("section button")) button.ariaDisabled = `${isBusy}`;
+  setText("download-status", isBusy ? progress() : outcome);
+  $("download-status").classList.toggle("busy", isBusy);
 });

@@ -1,82 +1,69 @@
-// Changes show at once, and go to the server in order. One that has not arrived is kept, also
-// over a reload, and sent again. A change names only the boxes or shapes that it touches:
-// { name, boxes: { key: box or null }, complete? } or { shapes: { key: shape or null } }.
+// Making changes, which show at once, and undoing them.
 
-import { area, toast } from "./dom.js";
-import { ask, folder } from "./server.js";
+import { shared } from "./geometry.js";
+import { post } from "./outbox.js";
 import { state, update } from "./state.js";
 
-const STORAGE_KEY = `unsent ${folder}`;
-const SAME_OBJECT_IOU = 0.4;
-const edits = JSON.parse(sessionStorage.getItem(STORAGE_KEY) ?? "[]");
-let sent = 0;
-let sending = false;
+/** @typedef {{ forward: Edit, back: Edit }} Step */
+export const undoable = /** @type {Step[]} */ ([]);
+export const redoable = /** @type {Step[]} */ ([]);
 
-export const undoable = [];
-export const redoable = [];
-export const unsent = () => edits.length - sent;
+export const newKey = () => `d${crypto.randomUUID().slice(-12)}`;
 
-/** Makes a change that can be undone. */
-export function change(edit) {
-  undoable.push({ forward: edit, back: inverse(edit) });
-  redoable.length = 0;
-  apply(edit);
+/** On the open picture. @param {Changes<Box>} boxes @param {{ complete?: Complete }} marks */
+export function changeBoxes(boxes, marks = {}) {
+  const { name, sheet } = state;
+  if (!sheet) return;
+  const earlier = before(boxes, sheet.boxes);
+  const places = [...Object.values(boxes), ...Object.values(earlier)];
+  const seen = Object.keys(sheet.boxes).filter((key) => places.some((box) => box && shared(box, sheet.boxes[key])));
+  /** @type {BoxEdit} */
+  const forward = { request: "edit", name, content: sheet.content, seen, boxes, ...marks };
+  change(forward, { ...forward, boxes: earlier, ...("complete" in marks && { complete: sheet.complete }) });
 }
+
+/** @param {Changes<Shape>} shapes */
+export const changeShapes = (shapes) =>
+  change({ request: "edit_shapes", shapes }, { request: "edit_shapes", shapes: before(shapes, state.shapes) });
+
+/** Into null deletes it. @param {number} classId @param {number | null} into */
+export const mergeClass = (classId, into) =>
+  change(
+    { request: "merge_class", class_id: classId, into },
+    { request: "merge_class", class_id: classId, into: classId },
+  );
 
 /** Each gives the change that it made, if there was one to make. */
 export const undo = () => replay(undoable, redoable, "back");
 export const redo = () => replay(redoable, undoable, "forward");
 
-/** Asks the server, and also gives the changes that its answer may not yet hold. */
-export async function askWithEdits(request, fields) {
-  const first = sent;
-  return [await ask(request, fields), edits.slice(first)];
+/** @param {Sheet} sheet @param {Edit} edit @returns {Sheet} */
+export function editedSheet(sheet, edit) {
+  if (edit.request !== "edit" || edit.name !== state.name || edit.content[0] !== sheet.content[0]) return sheet;
+  const { complete = sheet.complete } = edit;
+  return { ...sheet, complete, boxes: merged(sheet.boxes, edit.boxes) };
 }
 
-export function editedSheet(sheet, { name, boxes, complete = sheet.complete }) {
-  return name === state.name ? { ...sheet, complete, boxes: merged(sheet.boxes, boxes) } : sheet;
+/** @param {Keyed<Shape>} shapes @param {Edit} edit */
+export const editedShapes = (shapes, edit) => (edit.request === "edit_shapes" ? merged(shapes, edit.shapes) : shapes);
+
+/** @param {Edit} forward @param {Edit} back */
+function change(forward, back) {
+  undoable.push({ forward, back });
+  redoable.length = 0;
+  apply(forward);
 }
 
-export const editedShapes = (shapes, edit) => merged(shapes, edit.shapes);
-
-/** Less those that a new label covers. The server drops them too, but Enter may come first. */
-export function editedSuggestions(suggestions, { name, boxes }) {
-  const labels = name === state.name ? Object.values(boxes).filter(Boolean) : [];
-  const isOpen = ([key, { corners }]) =>
-    boxes?.[key] || !labels.some((label) => iou(corners, label.corners) >= SAME_OBJECT_IOU);
-  return Object.fromEntries(Object.entries(suggestions).filter(isOpen));
-}
-
-export async function flush() {
-  if (sending || !unsent()) return;
-  sending = true;
-  let saveProblem = null;
-  while (unsent() && !saveProblem) {
-    try {
-      await ask(edits[sent].shapes ? "edit_shapes" : "edit", edits[sent]);
-    } catch (error) {
-      if (error.status === 400) toast(`A change was refused: ${error.message}`);
-      else saveProblem = error.message;
-    }
-    if (!saveProblem) sent++;
-    remember();
-  }
-  sending = false;
-  update({ saveProblem });
-  if (!saveProblem) dispatchEvent(new Event("saved"));
-}
-
+/** @param {Edit} edit */
 function apply(edit) {
-  edits.push(edit);
-  update({
-    sheet: state.sheet && editedSheet(state.sheet, edit),
-    shapes: editedShapes(state.shapes, edit),
-    suggestions: editedSuggestions(state.suggestions, edit),
-  });
-  flush();
-  remember();
+  const sheet = state.sheet && editedSheet(state.sheet, edit);
+  const isHere = sheet !== state.sheet;
+  update({ sheet, shapes: editedShapes(state.shapes, edit), touched: state.touched || isHere });
+  post(edit);
+  if (isHere) dispatchEvent(new Event("edited"));
 }
 
+/** @param {Step[]} from @param {Step[]} to @param {keyof Step} direction */
 function replay(from, to, direction) {
   const step = from.pop();
   if (!step) return null;
@@ -85,20 +72,9 @@ function replay(from, to, direction) {
   return step[direction];
 }
 
-function inverse(edit) {
-  const before = (changed, now) =>
-    Object.fromEntries(Object.keys(changed).map((key) => [key, now[key] ?? null]));
-  if (edit.shapes) return { shapes: before(edit.shapes, state.shapes) };
-  const back = { name: edit.name, boxes: before(edit.boxes, state.sheet.boxes) };
-  return "complete" in edit ? { ...back, complete: state.sheet.complete } : back;
-}
+/** @template T @param {Changes<T>} changes @param {Keyed<T>} items @returns {Changes<T>} */
+const before = (changes, items) => Object.fromEntries(Object.keys(changes).map((key) => [key, items[key] ?? null]));
 
-function iou(a, b) {
-  const shared = area(a.map((edge, side) => (side < 2 ? Math.max : Math.min)(edge, b[side])));
-  return shared / (area(a) + area(b) - shared);
-}
-
+/** @template T @param {Keyed<T>} items @param {Changes<T>} changes @returns {Keyed<T>} */
 const merged = (items, changes) =>
-  Object.fromEntries(Object.entries({ ...items, ...changes }).filter(([, item]) => item));
-
-const remember = () => sessionStorage.setItem(STORAGE_KEY, JSON.stringify(edits.slice(sent)));
+  Object.fromEntries(Object.entries({ ...items, ...changes }).flatMap(([key, item]) => (item ? [[key, item]] : [])));

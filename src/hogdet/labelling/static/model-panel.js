@@ -1,57 +1,105 @@
-// The slider for suggestions, and how the model is doing.
+// The slider for suggestions, the model that makes them, and how much correcting they need.
 
-import { $, clamp, counted, percent, rebuild, setText, svg } from "./dom.js";
+import { $, element, enableIf, rebuild, setText, showIf, svg } from "./dom.js";
+import { clamp, sum } from "./geometry.js";
 import { onUpdate, openSuggestions, shownSuggestions, state, threshold, update } from "./state.js";
+import { counted, percent } from "./words.js";
 
-const slider = $("threshold");
-const [LEAST, BARS] = [Number(slider.min), 19];
+const slider = element("threshold", HTMLInputElement);
+const [LEAST, BARS, LAST_PICTURES] = [Number(slider.min), 19, 5];
 
-export const moveThreshold = (by) => update({ chosenThreshold: clamp(threshold() + by, LEAST, 1) });
+/** @param {number} value */
+const choose = (value) => update({ chosenThreshold: clamp(value, LEAST, 1), touched: true });
 
-slider.oninput = () => update({ chosenThreshold: slider.valueAsNumber });
+/** @param {number} by */
+export const moveThreshold = (by) => choose(threshold() + by);
+
+slider.oninput = () => choose(slider.valueAsNumber);
 $("threshold-reset").onclick = () => update({ chosenThreshold: null });
 
-/** A histogram of confidence over the slider, which shows where a gap is. */
-function bars(confidences) {
-  const bins = Array.from({ length: BARS }, () => []);
-  for (const each of confidences) bins[clamp(Math.floor(((each - LEAST) / (1 - LEAST)) * BARS), 0, BARS - 1)].push(each);
-  const most = Math.max(4, ...bins.map((bin) => bin.length));
-  return bins.map((bin, index) => {
-    const height = 20 * Math.sqrt(bin.length / most);
-    const place = { x: (100 * index) / BARS, y: 20 - height, width: 85 / BARS, height };
-    return svg("rect", { class: bin.some((each) => each >= threshold()) ? "shown" : "", ...place });
+/** @param {Model} model */
+export function modelName({ kind, pictures, self_trained }) {
+  if (kind === "given") return "the model that you gave";
+  if (kind === "quick") return "a quick guess from your first boxes";
+  if (!pictures) return "the model that was trained earlier";
+  return `the model trained on ${counted(pictures, "finished picture")}${self_trained ? " and the unlabelled ones" : ""}`;
+}
+
+/** Heights are from 0 to 1. @param {[height: number, isMarked: boolean][]} columns @param {number} room */
+const bars = (columns, room) =>
+  columns.map(([height, isMarked], index) => {
+    const place = { x: (100 * index) / room, y: 20 * (1 - height), width: 85 / room, height: 20 * height };
+    return svg("rect", { class: isMarked ? "shown" : "", ...place });
   });
+
+/** A histogram over the slider, which shows where a gap is. @param {number[]} confidences */
+function histogram(confidences) {
+  /** @param {number} each */
+  const binOf = (each) => clamp(Math.floor(((each - LEAST) / (1 - LEAST)) * BARS), 0, BARS - 1);
+  const bins = Array.from({ length: BARS }, (_, bin) => confidences.filter((each) => binOf(each) === bin));
+  const most = Math.max(4, ...bins.map((bin) => bin.length));
+  return bars(
+    bins.map((bin) => [Math.sqrt(bin.length / most), bin.some((each) => each >= threshold())]),
+    BARS,
+  );
 }
 
-function history(scores) {
-  const floor = Math.min(0.5, ...scores.map(([, ap50]) => ap50));
-  const points = scores.map(([, ap50], index) => [(120 * index) / (scores.length - 1), (40 * (1 - ap50)) / (1 - floor)]);
-  const [cx, cy] = points.at(-1);
-  return [svg("polyline", { points }), svg("circle", { cx, cy, r: 3 })];
+/** @param {Learner} learner */
+function activity({ training, problem, to_finish, newest }) {
+  if (training) return newest.length ? "Training a newer model…" : "Training the first model…";
+  if (problem) return `Training: ${problem}.`;
+  return to_finish ? `Finish ${counted(to_finish, "more picture")} to train a model with a score.` : "";
 }
 
-function learningText({ activity, problem, given, trained, scores, first_training }) {
-  if (activity) return trained ? "Learning from your changes…" : "Training the first model…";
-  if (problem) return `Not trained: ${problem}`;
-  if (given) return "Your model makes the suggestions, until a new one scores better.";
-  if (scores.length) return `Trained on ${counted(scores.at(-1)[0], "finished picture")}.`;
-  if (trained) return "Trained on your labels.";
-  const missing = first_training - state.pictures.filter((picture) => picture.complete !== false).length;
-  return missing > 0 ? `Finish ${counted(missing, "more picture")} to get a score.` : "Waiting for labels to learn from.";
+function drawEffort() {
+  const [{ effort }, last] = [state, state.effort.slice(-LAST_PICTURES)];
+  const [corrections, objects] = [0, 1].map((column) => sum(last.map((row) => row[column])));
+  const pictures = last.length > 1 ? `${last.length} pictures` : "picture";
+  showIf("effort", last.length);
+  setText(
+    "effort-text",
+    `The last ${pictures} needed ${counted(corrections, "correction")} for ${counted(objects, "object")}.`,
+  );
+  const most = Math.max(4, ...effort.map(([each]) => each));
+  const chart = element("effort-history", SVGElement);
+  chart.toggleAttribute("hidden", effort.length < 3);
+  rebuild(chart, effort, () =>
+    bars(
+      effort.map(([each], index) => [Math.max(each / most, 0.05), index >= effort.length - LAST_PICTURES]),
+      20,
+    ),
+  );
 }
 
 onUpdate(() => {
-  const confidences = openSuggestions().map(([, each]) => each.confidence);
-  slider.value = threshold();
+  const confidences = openSuggestions().map(([, each]) => each.confidence ?? 0);
+  slider.valueAsNumber = threshold();
   setText("threshold-text", `At least ${percent(threshold())} sure`);
   setText("suggested", confidences.length ? `${shownSuggestions().length} of ${confidences.length} shown` : "");
-  $("threshold-reset").hidden = state.chosenThreshold === null;
-  rebuild($("confidences"), [confidences, threshold()], () => bars(confidences));
+  showIf("threshold-reset", state.chosenThreshold !== null);
+  rebuild(element("confidences", SVGElement), [confidences, threshold()], () => histogram(confidences));
+  drawEffort();
 
-  const scores = state.learner?.scores ?? [];
-  $("score").hidden = !scores.length;
-  setText("score-value", scores.length ? (100 * scores.at(-1)[1]).toFixed(0) : "");
-  rebuild($("score-history"), scores, () => (scores.length > 1 ? history(scores) : []));
-  setText("learning", state.learner ? learningText(state.learner) : "");
-  $("learning").classList.toggle("busy", Boolean(state.learner?.activity));
+  const { learner, sheet } = state;
+  if (!learner) return;
+  const [model, isOpen] = [learner.models[0], sheet && !sheet.complete];
+  const isBehind = isOpen && learner.is_behind && state.touched && !state.looking;
+  enableIf("look-again", isOpen && !state.looking);
+  $("look-again").classList.toggle("urged", Boolean(isBehind));
+  setText("look-again-text", isBehind ? "Use the newer model" : "Look again");
+  const others = learner.models.some(({ kind }) => kind === "quick") && learner.models.length > 1;
+  setText(
+    "source",
+    model ? `Suggestions come from ${modelName(model)}.${others ? " New classes get a quick guess." : ""}` : "",
+  );
+  showIf("score", typeof model?.score === "number");
+  setText("score-value", typeof model?.score === "number" ? (100 * model.score).toFixed(0) : "");
+  setText(
+    "score-note",
+    model?.pictures < 15
+      ? "A rough score, from a picture or two kept out of training"
+      : "On pictures kept out of training",
+  );
+  setText("learning", activity(learner));
+  $("learning").classList.toggle("busy", learner.training);
 });

@@ -1,169 +1,145 @@
-// Lines and zones for `hogdet track`: drawing them, their list, and the command.
+// What gestures do to lines and zones, and how those look.
 
-import { $, colourOf, html, newKey, rebuild, setText, svg, toast } from "./dom.js";
-import { change, unsent } from "./edits.js";
-import { onUpdate, state, update } from "./state.js";
-import { inside, near, toScreen } from "./viewport.js";
+import { colourOf, svg, toast } from "./dom.js";
+import { changeShapes, newKey } from "./edits.js";
+import { distance, minus, rectangle, sum } from "./geometry.js";
+import { state, update } from "./state.js";
+import { inside, toScreen, view } from "./view.js";
 
-const REACH = 10;
+/** @typedef {"line" | "zone"} Kind */
 
-let kind = "line";
-let placed = []; // The points of a shape that is not finished.
-let pointer = null;
-let draft = {}; // The shape that is being changed, by its key.
+export const drawing = {
+  kind: /** @type {Kind} */ ("line"),
+  /** The points of a shape that is not finished. */
+  placed: /** @type {Point[]} */ ([]),
+};
+/** @type {Point} */
+let pointer = [0, 0];
+/** The shape that is being changed. @type {Keyed<Shape>} */
+let draft = {};
 
-const kindOf = (points) => (points.length === 2 ? "line" : "zone");
-const whole = (point) => inside(point).map(Math.round);
+/** @param {Point[]} points */
+export const kindOf = (points) => (points.length === 2 ? "line" : "zone");
 
-export function chooseKind(chosen) {
-  kind = chosen;
+/** @param {Point} point @returns {Point} */
+const whole = (point) => [Math.round(inside(point)[0]), Math.round(inside(point)[1])];
+
+/** @param {Point} a @param {Point} b */
+const near = (a, b) => distance(a, b) * view.scale <= view.reach + 4;
+
+/** @param {Kind} kind */
+export function chooseKind(kind) {
+  drawing.kind = kind;
+  shapeTool.cancel();
+}
+
+/** A line needs a length and a zone an area, or no command would take them. @param {string} key @param {Shape} shape */
+function save(key, shape) {
+  const spokes = shape.points.map((point) => minus(point, shape.points[0]));
+  const hasArea = spokes.some(([ax, ay]) => spokes.some(([bx, by]) => ax * by !== ay * bx));
+  if (hasArea || (spokes.length === 2 && !near(spokes[1], [0, 0]))) changeShapes({ [key]: shape });
+  else toast(spokes.length === 2 ? "A line needs two ends that are apart." : "A zone must enclose an area.");
   shapeTool.cancel();
 }
 
 export function finishShape() {
+  const { kind, placed } = drawing;
   if (placed.length < (kind === "line" ? 2 : 3)) return;
   const names = Object.values(state.shapes).map((shape) => shape.name);
   let number = 1;
   while (names.includes(`${kind}${number}`)) number++;
-  change({ shapes: { [newKey()]: { name: `${kind}${number}`, points: placed } } });
-  placed = [];
+  save(newKey(), { name: `${kind}${number}`, points: placed });
 }
 
-export function shapeHint() {
-  if (kind === "line") return "Drag across the path to draw a line. Drag an end to move it.";
-  if (placed.length < 3) return "Click each corner of the zone in turn, or drag for a rectangle.";
-  return "Click the first corner, or press Enter, to close the zone.";
-}
-
+/** @param {Point} point */
 function cornerAt(point) {
-  for (const [key, shape] of placed.length ? [] : Object.entries(state.shapes)) {
-    const index = shape.points.findIndex((corner) => near(corner, point, REACH));
+  for (const [key, shape] of drawing.placed.length ? [] : Object.entries(state.shapes)) {
+    const index = shape.points.findIndex((corner) => near(corner, point));
     if (index >= 0) return { key, shape, index };
   }
   return null;
 }
 
-const removeShape = (key) => change({ shapes: { [key]: null } });
+/** @param {{ key: string, shape: Shape, index: number }} corner @returns {Drag} */
+const moveCorner = ({ key, shape, index }) => ({
+  move(point) {
+    draft = { [key]: { ...shape, points: shape.points.with(index, whole(point)) } };
+    update();
+  },
+  end: () => save(key, draft[key] ?? shape),
+});
 
-function moveCorner({ key, shape, index }) {
-  return {
-    move(point) {
-      draft = { [key]: { ...shape, points: shape.points.with(index, whole(point)) } };
-      update();
-    },
-    end() {
-      change({ shapes: draft });
-      draft = {};
-    },
-  };
+/** @param {Point} start @returns {Drag} */
+const dragOut = (start) => ({
+  move(point) {
+    pointer = whole(point);
+    drawing.placed = drawing.kind === "line" ? [start, pointer] : rectangle([...start, ...pointer]);
+    update();
+  },
+  end: finishShape,
+});
+
+/** The first corner closes a zone, and so does the last, as in a double click. @param {Point} point */
+function addCorner(point) {
+  const { kind, placed } = drawing;
+  pointer = whole(point);
+  const closes = placed.length && [placed[0], placed[placed.length - 1]].some((end) => near(end, pointer));
+  if (!closes) placed.push(pointer);
+  if (closes || kind === "line") finishShape();
+  update();
+  return null;
 }
 
-function dragOut(start) {
-  const [x0, y0] = whole(start);
-  return {
-    move(point) {
-      const [x1, y1] = (pointer = whole(point));
-      placed = kind === "line" ? [[x0, y0], [x1, y1]] : [[x0, y0], [x1, y0], [x1, y1], [x0, y1]];
-      update();
-    },
-    end() {
-      if (!placed.slice(1).some((corner) => near(corner, placed[0], REACH))) finishShape();
-      shapeTool.cancel();
-    },
-  };
-}
-
+/** @type {Tool} */
 export const shapeTool = {
   hover(point) {
     pointer = whole(point);
-    if (placed.length) update();
-    return cornerAt(point) ? "move" : "crosshair";
+    const hovered = cornerAt(point)?.key ?? null;
+    if (drawing.placed.length || hovered !== state.hovered) update({ hovered });
+    return hovered ? "move" : "crosshair";
   },
 
-  click(point) {
-    if (cornerAt(point)) return;
-    pointer = whole(point);
-    // The first corner closes a zone, and so does the last, as in a double click.
-    const closes = placed.length && [placed[0], placed.at(-1)].some((end) => near(end, pointer, REACH));
-    if (!closes) placed.push(pointer);
-    if (closes || kind === "line") finishShape();
-    update();
-  },
+  click: (point) => cornerAt(point) ?? addCorner(point),
+  mark: addCorner,
 
   rightClick(point) {
     const corner = cornerAt(point);
-    if (corner) removeShape(corner.key);
-    placed.pop();
+    if (corner) changeShapes({ [corner.key]: null });
+    drawing.placed.pop();
     update();
   },
 
   drag(start) {
-    if (placed.length) return { move: shapeTool.hover, end: () => shapeTool.click(pointer) };
+    if (drawing.placed.length) return { move: shapeTool.hover, end: () => addCorner(pointer) };
     const corner = cornerAt(start);
-    return corner ? moveCorner(corner) : dragOut(start);
+    return corner ? moveCorner(corner) : dragOut(whole(start));
   },
 
   cancel() {
-    [placed, draft] = [[], {}];
+    drawing.placed = [];
+    draft = {};
     update();
   },
 
   draw() {
-    const shapes = Object.values({ ...state.shapes, ...draft });
-    const drawn = shapes.map(({ name, points }, index) => figure(kindOf(points), points, name, index));
-    return placed.length ? [...drawn, figure(kind, [...placed, pointer], "", shapes.length)] : drawn;
+    const [shapes, { kind, placed }] = [Object.entries({ ...state.shapes, ...draft }), drawing];
+    const drawn = shapes.map(([key, shape], index) =>
+      figure(`${kindOf(shape.points)}${key === state.hovered ? " active" : ""}`, shape, index),
+    );
+    return placed.length ? [...drawn, figure(kind, { name: "", points: [...placed, pointer] }, shapes.length)] : drawn;
   },
 };
 
-function figure(type, corners, name, index) {
-  const points = corners.map(toScreen);
-  const [x, y] = [0, 1].map((axis) => points.reduce((sum, point) => sum + point[axis], 0) / points.length);
+/** @param {string} style @param {Shape} shape @param {number} index */
+function figure(style, shape, index) {
+  const points = shape.points.map(toScreen);
+  const [x, y] = [0, 1].map((axis) => sum(points.map((point) => point[axis])) / points.length);
   return svg(
     "g",
-    { class: type, colour: colourOf(index) },
+    { class: style, colour: colourOf(index) },
     svg("polygon", { class: "shadow", points }),
     svg("polygon", { class: "edge", points }),
     ...points.map(([cx, cy]) => svg("circle", { class: "handle", cx, cy, r: 5 })),
-    svg("text", { x, y: y - 8 }, name),
+    svg("text", { x, y: y - 8 }, shape.name),
   );
 }
-
-function row([key, shape], index) {
-  const rename = ({ target }) => {
-    const name = target.value.trim().replaceAll("=", "-");
-    if (name && !Object.values(state.shapes).some((other) => other.name === name)) {
-      return change({ shapes: { [key]: { ...shape, name } } });
-    }
-    target.value = shape.name;
-    toast("Each line and zone needs a name of its own.");
-  };
-  const onkeydown = (event) => event.key === "Enter" && event.target.blur();
-  return html(
-    "li",
-    {},
-    html("b", { class: "swatch", colour: colourOf(index) }, kindOf(shape.points) === "line" ? "╱" : "▢"),
-    html("input", { value: shape.name, "aria-label": "Name", onchange: rename, onkeydown }),
-    html("button", { class: "icon", "aria-label": `Remove ${shape.name}`, onclick: () => removeShape(key) }, "✕"),
-  );
-}
-
-$("draw-line").onclick = () => chooseKind("line");
-$("draw-zone").onclick = () => chooseKind("zone");
-$("copy").onclick = () =>
-  navigator.clipboard.writeText(state.command).then(
-    () => toast("Copied. Paste it into a terminal."),
-    () => toast("The browser did not allow that. Click the command, and copy it."),
-  );
-
-onUpdate(() => {
-  $("draw-line").ariaPressed = kind === "line";
-  $("draw-zone").ariaPressed = kind === "zone";
-  rebuild($("shapes"), state.shapes, () => Object.entries(state.shapes).map(row));
-  setText("command", state.command);
-  $("copy").disabled = unsent() > 0;
-  const hasModel = state.learner?.given || state.learner?.trained;
-  setText("command-note", [
-    hasModel ? "" : "This tracks people. For anything else, finish a few pictures under Label.",
-    state.video ? "" : "Put your video in place of the folder.",
-  ].join(" "));
-});

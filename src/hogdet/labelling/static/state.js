@@ -1,43 +1,63 @@
 // All that the page knows. Code changes it through `update`, and the views redraw from it.
 
+import { area, iou, shared, sum } from "./geometry.js";
+
+/** @type {<T>(value?: T) => T | null} */
+const optional = () => null;
+
 export const state = {
   // As the server last told.
   revision: 0,
-  pictures: [],
-  classes: [],
-  notices: [],
-  formats: [],
-  shapes: {},
+  pictures: /** @type {Picture[]} */ ([]),
+  classes: /** @type {Map<number, string>} */ (new Map()),
+  notices: /** @type {string[]} */ ([]),
+  altered: "",
+  trouble: optional(""),
+  video: false,
+  shapes: /** @type {Keyed<Shape>} */ ({}),
   command: "",
-  learner: null,
+  counting: /** @type {[stage: string, done: number, total: number] | null} */ (null),
+  overlaps: /** @type {[sameClass: number, anyClass: number]} */ ([1, 1]),
+  effort: /** @type {[corrections: number, objects: number][]} */ ([]),
+  learner: /** @type {Learner | null} */ (null),
 
   // The open picture.
-  name: null,
-  sheet: null,
-  pictureProblem: null,
-  suggestions: {},
-  suggesting: false,
-  suggestionProblem: null,
+  name: "",
+  sheet: /** @type {Sheet | null} */ (null),
+  pictureProblem: optional(""),
+  /** Whether the user has begun on it. From then on, its suggestions stay as they are. */
+  touched: false,
+  suggestions: /** @type {Keyed<Box>} */ ({}),
+  looking: false,
+  suggestionProblem: optional(""),
   modelThreshold: 0.5,
 
   // The user's choices.
-  mode: "label",
+  mode: /** @type {"label" | "count"} */ ("label"),
   classId: 0,
-  chosenThreshold: null,
-  selected: null,
-  hovered: null,
-  hoveredClass: null,
+  chosenThreshold: optional(0),
+  selected: optional(""),
+  /** The box that was just drawn. It has no handles until it is clicked, so the next can touch it. */
+  fresh: optional(""),
+  hovered: optional(""),
+  hoveredClass: optional(0),
+  /** Where the keyboard's own pointer is, while that is in use. */
+  aim: /** @type {Point | null} */ (null),
 
-  offline: false,
-  saveProblem: null,
+  /** Why the server cannot be reached. */
+  offline: optional(""),
+  saveProblem: optional(""),
 };
 
+/** @type {(() => void)[]} */
 const views = [];
 let scheduled = false;
 
+/** @param {() => void} view */
 export const onUpdate = (view) => views.push(view);
 
-export function update(changes) {
+/** @param {Partial<typeof state>} changes */
+export function update(changes = {}) {
   Object.assign(state, changes);
   if (scheduled) return;
   scheduled = true;
@@ -49,25 +69,57 @@ export function update(changes) {
 
 export const threshold = () => state.chosenThreshold ?? state.modelThreshold;
 
-/** As [key, suggestion], whatever their confidence. A finished picture has none. */
+/** As `is_taken` in suggestions.py, which cannot be waited for. @param {Box} box @param {Box} other */
+export function isTakenBy(box, other) {
+  if (other.kind === "ignore" && shared(box, other) >= area(box) / 2) return true;
+  return iou(box, other) >= state.overlaps[box.class_id === other.class_id ? 0 : 1];
+}
+
+let open = { from: /** @type {unknown[]} */ ([]), found: /** @type {[string, Box][]} */ ([]) };
+
+/** Those that no label answers, whatever their confidence. A finished picture has none. */
 export function openSuggestions() {
-  if (!state.sheet || state.sheet.complete) return [];
-  return Object.entries(state.suggestions).filter(([key]) => !state.sheet.boxes[key]);
+  const { sheet, suggestions, classes } = state;
+  if (!sheet || sheet.complete) return [];
+  const from = [sheet, suggestions, [...classes.keys()].join()];
+  if (from.some((each, index) => each !== open.from[index])) {
+    const labels = Object.values(sheet.boxes);
+    const found = Object.entries(suggestions).filter(
+      ([key, box]) => classes.has(box.class_id) && !sheet.boxes[key] && !labels.some((label) => isTakenBy(box, label)),
+    );
+    open = { from, found };
+  }
+  return open.found;
 }
 
-export const shownSuggestions = () =>
-  openSuggestions().filter(([, each]) => each.confidence >= threshold());
+/** @param {[string, Box]} suggestion */
+export const isSure = ([, { confidence = 0 }]) => confidence >= threshold();
 
-export const objectsHere = () =>
-  Object.values(state.sheet?.boxes ?? {}).filter((box) => box.kind === "object");
+export const shownSuggestions = () => openSuggestions().filter(isSure);
 
-/** Until the model has had its look, an empty picture is skipped and not called background. */
-export const isUnseen = () => state.suggesting && !objectsHere().length && !shownSuggestions().length;
-
-export const objectCount = (picture) => Object.values(picture.counts).reduce((a, b) => a + b, 0);
-
-/** For an entry of `state.pictures`. */
-export function standingOf(picture) {
-  if (picture.complete !== false) return picture.complete ? "finished" : "loaded";
-  return objectCount(picture) ? "started" : "new";
+/** The labels and suggestions that are drawn, by key. @returns {Map<string | null, Box>} */
+export function visibleBoxes() {
+  const labels = Object.entries(state.sheet?.boxes ?? {}).filter(([, box]) => box.kind !== "rejected");
+  return new Map([...shownSuggestions(), ...labels]);
 }
+
+export const objectsHere = () => Object.values(state.sheet?.boxes ?? {}).filter((box) => box.kind === "object");
+
+/** @param {Picture} picture */
+export const objectCount = (picture) => sum(Object.values(picture.counts));
+
+/** @param {Complete} complete @param {number} objects @param {string | null} problem */
+export function standing(complete, objects, problem) {
+  if (problem) return "damaged";
+  if (complete !== false) return complete ? "finished" : "loaded";
+  return objects ? "started" : "new";
+}
+
+/** @param {Picture} picture */
+export const standingOf = (picture) => standing(picture.complete, objectCount(picture), picture.problem);
+
+/** What is typed to choose a class. @param {number} classId */
+export const classNumber = (classId) => [...state.classes.keys()].indexOf(classId) + 1;
+
+/** @param {number} classId */
+export const classTotal = (classId) => sum(state.pictures.map(({ counts }) => counts[classId] ?? 0));

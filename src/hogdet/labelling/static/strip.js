@@ -1,8 +1,8 @@
 // The thumbnails. Only those in view exist, so any number of pictures costs the same.
 
-import { $, html, rebuild, setText } from "./dom.js";
-import { goTo, listed } from "./navigation.js";
-import { fetchFile } from "./server.js";
+import { $, dropFocus, element, html, keyedRows, rebuild, setText } from "./dom.js";
+import { filter, goTo, listed } from "./navigation.js";
+import { fetchFile, statusOf } from "./server.js";
 import { objectCount, onUpdate, standingOf, state, update } from "./state.js";
 
 const ROW_HEIGHT = 104;
@@ -10,41 +10,72 @@ const MOST_LOADING = 2; // A browser has few connections, and saving must never 
 const MOST_KEPT = 1000;
 
 const strip = $("strip");
-const rows = new Map();
-const urls = new Map(); // Null while loading, or if the picture cannot be read.
-let loading = 0;
-let scrolledTo = null;
+/** The address is empty if the picture cannot be read. @type {Map<string, { revision: number, url: string }>} */
+const thumbnails = new Map();
+const loading = new Set();
+let scrolledTo = "";
+/** Those in view, and the place of the first in the list. */
+let shown = { first: 0, pictures: /** @type {Picture[]} */ ([]) };
 
-async function load(name) {
-  loading++;
-  urls.set(name, null);
-  urls.set(name, await fetchFile("picture", { name, small: true }).then(({ url }) => url, () => null));
-  if (urls.size > MOST_KEPT) {
-    const [oldest, url] = urls.entries().next().value;
-    URL.revokeObjectURL(url);
-    urls.delete(oldest);
+/** @param {Picture} picture */
+async function load({ name, revision }) {
+  loading.add(name);
+  const url = await fetchFile("picture", { name, small: true }).then(
+    (file) => file.url,
+    (error) => (statusOf(error) ? "" : update({ offline: error.message })),
+  );
+  if (url !== undefined) {
+    forget(name);
+    thumbnails.set(name, { revision, url });
   }
-  loading--;
+  if (thumbnails.size > MOST_KEPT) forget([...thumbnails.keys()][0]);
+  loading.delete(name);
   update();
 }
 
-function drawRow(picture, position) {
-  const { name } = picture;
-  if (!rows.has(name)) {
-    rows.set(name, html("button", { class: "thumbnail", title: name, onclick: () => goTo(name) }));
-    $("thumbnails").append(rows.get(name));
-  }
-  if (!urls.has(name) && loading < MOST_LOADING) load(name);
-  const [row, src, standing, count] = [rows.get(name), urls.get(name), standingOf(picture), objectCount(picture)];
-  row.style.top = `${position * ROW_HEIGHT}px`;
-  row.ariaCurrent = name === state.name;
-  row.dataset.standing = standing;
-  rebuild(row, [src, standing, count], () => [
-    html("img", { alt: "", ...(src && { src }) }),
-    html("span", {}, name.split("/").at(-1)),
-    standing !== "new" && html("b", {}, { finished: `✓ ${count}`, started: `${count} …` }[standing] ?? `${count}`),
-  ]);
+/** @param {string} name */
+function forget(name) {
+  URL.revokeObjectURL(thumbnails.get(name)?.url ?? "");
+  thumbnails.delete(name);
 }
+
+/** The arrow keys go through the pictures, so Tab passes over them. @param {string} name */
+function row(name) {
+  const [image, badge] = [html("img", { alt: "" }), html("b")];
+  const caption = html("span", {}, name.split("/").at(-1));
+  const node = html(
+    "button",
+    { class: "thumbnail", title: name, tabindex: -1, onclick: () => goTo(name) },
+    image,
+    caption,
+    badge,
+  );
+
+  /** @param {number} place */
+  function draw(place) {
+    const [picture, thumbnail] = [shown.pictures[place], thumbnails.get(name)];
+    // The open picture changes with every box, so it is fetched again only once it is left.
+    const isOld = !thumbnail || (thumbnail.revision !== picture.revision && name !== state.name);
+    if (isOld && !state.offline && !loading.has(name) && loading.size < MOST_LOADING) load(picture);
+    if (thumbnail?.url && image.src !== thumbnail.url) image.src = thumbnail.url;
+    const standing = standingOf(picture);
+    const count = objectCount(picture);
+    node.style.top = `${(shown.first + place) * ROW_HEIGHT}px`;
+    node.ariaCurrent = `${name === state.name}`;
+    node.dataset.standing = standing;
+    const text = {
+      finished: `✓ ${count}`,
+      started: `${count} …`,
+      loaded: `${count}`,
+      damaged: "Cannot be read",
+      new: "",
+    };
+    rebuild(badge, text[standing], () => [text[standing]]);
+  }
+  return { node, draw };
+}
+
+const drawRows = keyedRows($("thumbnails"), row);
 
 onUpdate(() => {
   const list = listed();
@@ -55,25 +86,20 @@ onUpdate(() => {
     const inView = top >= strip.scrollTop && top + ROW_HEIGHT <= strip.scrollTop + strip.clientHeight;
     if (!inView) strip.scrollTop = top - (strip.clientHeight - ROW_HEIGHT) / 2;
   }
+  const first = Math.max(Math.floor(strip.scrollTop / ROW_HEIGHT), 0);
+  shown = { first, pictures: list.slice(first, first + Math.ceil(strip.clientHeight / ROW_HEIGHT) + 2) };
+  drawRows(shown.pictures.map((picture) => picture.name));
 
-  const first = Math.floor(strip.scrollTop / ROW_HEIGHT);
-  const shown = list.slice(first, first + Math.ceil(strip.clientHeight / ROW_HEIGHT) + 2);
-  for (const [name, row] of rows) {
-    if (shown.some((picture) => picture.name === name)) continue;
-    row.remove();
-    rows.delete(name);
-  }
-  shown.forEach((picture, index) => drawRow(picture, first + index));
-
-  const total = state.pictures.length;
-  const finished = state.pictures.filter((picture) => picture.complete !== false).length;
-  setText("finished", `${finished.toLocaleString("en")} of ${total.toLocaleString("en")} finished`);
-  $("finished-bar").value = finished / (total || 1);
+  const usable = state.pictures.filter((picture) => !picture.problem);
+  const [finished, loaded] = [true, null].map((value) => usable.filter(({ complete }) => complete === value).length);
+  setText("finished", `${(finished + loaded).toLocaleString("en")} of ${usable.length.toLocaleString("en")} finished`);
+  setText("to-review", loaded ? `${loaded.toLocaleString("en")} not checked here` : "");
+  element("finished-bar", HTMLProgressElement).value = (finished + loaded) / (usable.length || 1);
 });
 
 strip.onscroll = () => update();
-$("filter").onchange = ({ target }) => {
-  scrolledTo = null;
-  target.blur();
+filter.onchange = () => {
+  scrolledTo = "";
+  dropFocus();
   update();
 };
