@@ -41,6 +41,7 @@ not_in_nav: |
 
 nav:
   - Home: README.md
+  - Live demo: demo/index.html
   - Guides:
       - docs/guides/count-parts.md
       - docs/guides/measure.md

@@ -2,9 +2,13 @@
 
 import re
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import griffe
 from mkdocs.structure.files import File
+
+import hogdet
+from hogdet.export import export_wasm
 
 ROOT = Path(__file__).parents[1]
 BESIDE_THE_DOCS = "README.md", "CHANGELOG.md", "reference/README.md", "src/hogdet/models/README.md"
@@ -19,6 +23,10 @@ def on_files(files, config):
     for path in ROOT.glob("reference/*.py"):
         page = f"# `{path.name}`\n\n```python\n{path.read_text('utf-8')}```\n"
         files.append(File.generated(config, f"reference/{path.name}.md", content=page))
+    with TemporaryDirectory() as folder:
+        export_wasm(hogdet.load("person"), folder)
+        demo = Path(folder, "index.html").read_bytes()
+    files.append(File.generated(config, "demo/index.html", content=demo))
     return files
 
 

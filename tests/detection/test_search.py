@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from altered import of_three_classes, with_outputs
 from hypothesis import given
 from hypothesis import strategies as st
 from scenes import scene_with
@@ -18,30 +19,10 @@ from hogdet.detection.pyramid import Pyramid
 from hogdet.detection.search import Search
 from hogdet.kernels.boxes import turned_shared_area
 from hogdet.kernels.vectors import argsort, kernel, loop
-from hogdet.learn.calibration import Calibration
-from hogdet.learn.layers import Convolution
 from hogdet.media.images import read_image
 from reference import search as plain
 
 SCENE = scene_with([[20, 30, 60, 80], [150, 40, 262, 180], [60, 150, 92, 190]])
-
-
-def with_outputs(network, weights, biases):
-    """The network with another last layer."""
-    last = Convolution(weights.astype("f4"), np.array(biases, "f4"))
-    return replace(network, layers=(*network.layers[:-1], last))
-
-
-def of_three_classes(model):
-    last = model.verifier.layers[-1]
-    picks = [0, 0, 0, 1, 2, 3, 4]
-    weights = last.weights[..., picks] * [1, 0.5, 0.1, 1, 1, 1, 1]
-    return replace(
-        model,
-        class_names=("a", "b", "c"),
-        verifier=with_outputs(model.verifier, weights, last.biases[picks] + [0, 1, -2, 0, 0, 0, 0]),
-        calibration=Calibration((1.0, 0.8, 1.2), (0.0, 0.3, -0.2)),
-    )
 
 
 @pytest.mark.parametrize("change", [lambda model: model, of_three_classes])

@@ -69,6 +69,7 @@ OBJECTS = Kind("a table of objects")
 EVENTS = Kind("a table of events")
 TRACKS = Kind("a MOTChallenge file of tracks")
 FEATURES = Kind("a file of features")
+EXPORTED = Kind("a part of an export")
 OPENCV_EXPORT = Kind("a model for OpenCV")
 # A script that changes only its import must still save over what OpenCV saved for it before.
 OPENCV_OBJECT = Kind(

@@ -55,6 +55,12 @@ def zeros(dtype: DTypeLike, *shape: Index) -> Iterator[Array]:
         yield array
 
 
+def call_arena(name: str, *arguments: Value) -> None:
+    """A function of an exported library's own, which is given the arena's address first."""
+    assert trace.arena is not None
+    call(name, ir.VoidType(), *(each.llvm for each in (trace.arena, *arguments)))
+
+
 def math_call(name: str, *arguments: Value) -> Value:
     """A function such as `atan2`, of float64 scalars."""
     return Value(call(name, ir.DoubleType(), *(each.llvm for each in arguments)), np.float64)

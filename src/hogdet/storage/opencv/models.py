@@ -127,8 +127,8 @@ def _extent(weights: Floats) -> tuple[float, float]:
 def _as_opencv(model: Model) -> tuple[HogSettings, Floats]:
     if obstacles := _obstacles(model):
         raise HogdetError(
-            f"OpenCV cannot run this model: {'; '.join(obstacles)}. Train one linear template on "
-            "HOG.like_opencv(), with the recipe in docs/drop-ins.md"
+            f"OpenCV cannot run this model: {'; '.join(obstacles)}. Export networks with --to c, "
+            "or train one linear template on HOG.like_opencv(), with the recipe in docs/drop-ins.md"
         )
     assert isinstance(model, TemplateModel)
     hog, template = model.sliding_window.descriptor, model.templates[0]
