@@ -3,7 +3,15 @@
 import numpy as np
 from PIL import Image, ImageDraw
 
+from hogdet import Dataset
+from hogdet.core import turned
+from hogdet.core.boxes import iou
+
 CLEAR = 0, 0, 0, 0
+SCREW = [
+    (0, 0), (0.12, 0), (0.12, 0.25), (0.9, 0.25), (1, 0.5), (0.9, 0.75), (0.12, 0.75), (0.12, 1),
+    (0, 1),
+]  # fmt: skip
 
 
 def part(shape, colour, side):
@@ -34,3 +42,24 @@ def laid_out(parts, pitch, colour=(70, 75, 80), noise=3):
         boxes.append(np.tile(corner, 2) + each.getchannel("A").point(lambda a: a > 64).getbbox())
     pixels = np.asarray(tray) + random.normal(0, noise, (*tray.size, 3))
     return pixels.clip(0, 255).astype(np.uint8), np.array(boxes, float)
+
+
+def screws(count, seed=0, spread=90):
+    """Pictures of eight screws that may touch, within so many degrees of level, and turned boxes."""
+    random, pictures, labels = np.random.default_rng(seed), [], []
+    for _ in range(count):
+        blotches = random.integers(60, 150, (6, 8, 3), np.uint8)
+        picture = Image.fromarray(blotches).resize((720, 560), Image.Resampling.BICUBIC)
+        boxes = np.zeros((0, 4, 2))
+        while len(boxes) < 8:
+            row = random.uniform((45, 45, 55, 15, -spread), (315, 235, 90, 21, spread))
+            row[4] += 180 * random.integers(2)
+            box = turned.from_measures(row[None])
+            if iou(box, boxes).max(initial=0) < 0.05:
+                boxes = np.concatenate([boxes, box])
+                corner, along, _, across = 2 * (box[0] - [[0], [1], [1], [1]] * box[0, 0])
+                outline = corner + np.array(SCREW) @ [along, across]
+                ImageDraw.Draw(picture).polygon(outline.ravel().tolist(), "silver", "black", 2)
+        pictures.append(np.asarray(picture.reduce(2)))
+        labels.append(boxes)
+    return Dataset.from_arrays(pictures, labels, "screw")

@@ -17,11 +17,11 @@ BOXES_A_STRIP = 256
 
 def sizes(boxes: Boxes) -> Floats:
     """Width and height of each box."""
-    return boxes[..., 2:] - boxes[..., :2]
+    return boxes[..., 2:4] - boxes[..., :2]
 
 
 def centres(boxes: Boxes) -> Floats:
-    return (boxes[..., :2] + boxes[..., 2:]) / 2
+    return (boxes[..., :2] + boxes[..., 2:4]) / 2
 
 
 def areas(boxes: Boxes) -> Floats:

@@ -1,4 +1,7 @@
-"""Corrections to boxes: the shift in box sizes, then the log of the growth."""
+"""Corrections to boxes: the shift in box sizes, then the log of the growth.
+
+A turned box shifts along its own sides, and a fifth offset is added to its angle.
+"""
 
 import numpy as np
 
@@ -10,11 +13,23 @@ LARGEST_REFINEMENT = 0.7  # A linear guess is no good further out.
 
 
 def offsets_to(boxes: Boxes, targets: Boxes) -> Floats:
+    """Any fifth column of the targets is their angle, as seen from the upright `boxes`."""
     size = geometry.sizes(boxes)
     shift = (geometry.centres(targets) - geometry.centres(boxes)) / size
-    return np.concatenate([shift, np.log(geometry.sizes(targets) / size)], axis=-1)
+    return np.hstack([shift, np.log(geometry.sizes(targets) / size), targets[:, 4:]])
 
 
 def moved(boxes: Boxes, offsets: Floats, limit: float = np.inf) -> Boxes:
-    """The inverse of `offsets_to`, with each offset held within the limit."""
-    return move_boxes(boxes, offsets, limit)
+    """The inverse of `offsets_to`, with each of the first four held within the limit."""
+    if boxes.shape[1] == 4:
+        return move_boxes(boxes, offsets, limit)
+    level = move_boxes(boxes[:, :4], offsets[:, :4], limit)
+    shift = geometry.centres(level) - geometry.centres(boxes)
+    level += np.tile(rotated(shift, boxes[:, 4]) - shift, 2)
+    return np.hstack([level, boxes[:, 4:] + offsets[:, 4:]])
+
+
+def rotated(points: Floats, angles: Floats) -> Floats:
+    """Points turned clockwise about the origin, by radians."""
+    x, y, cosine, sine = points[..., 0], points[..., 1], np.cos(angles), np.sin(angles)
+    return np.stack([x * cosine - y * sine, x * sine + y * cosine], axis=-1)

@@ -8,13 +8,13 @@ import numpy as np
 from hogdet.core import boxes as geometry
 from hogdet.core.arrays import Flags, Floats, Ints
 from hogdet.datasets import LabelledImage
-from hogdet.detection.candidates import Candidates
+from hogdet.detection.candidates import Candidates, outlines
 from hogdet.detection.model import Model
 from hogdet.detection.nms import Suppression
 from hogdet.evaluation import Evaluation, evaluate_detections
 from hogdet.evaluation.matching import IGNORED, match
 from hogdet.learn.calibration import Calibration, fit_calibration
-from hogdet.training.data.images import Images
+from hogdet.training.data.images import Images, outlines_in
 from hogdet.training.held_out import HeldOut
 from hogdet.training.plan import Plan
 
@@ -94,7 +94,10 @@ def _outcomes(found: Candidates, image: LabelledImage, overlap: float) -> Ints:
     for each in set(found.class_id.tolist()):
         chosen, labelled = found.class_id == each, image.ignore | (image.class_id == each)
         outcomes[chosen] = match(
-            found.boxes[chosen], image.boxes[labelled], image.ignore[labelled], overlap
+            outlines(found.boxes[chosen]),
+            outlines_in(image)[labelled],
+            image.ignore[labelled],
+            overlap,
         )
     return outcomes
 

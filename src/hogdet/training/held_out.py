@@ -97,19 +97,20 @@ def crop_scores(
     count = min(MOST_CROPS, 4 * len(own.objects.boxes) + 20)
     patches = background_views(own, window, model.size_range[0], count, random)
     objects = Views.upright(*own.objects)
-    views = Views.join(objects[:: math.ceil(len(objects) / MOST_CROPS) or 1], patches)
+    objects = objects[:: math.ceil(len(objects) / MOST_CROPS) or 1]
+    views = Views.join(dataclasses.replace(objects, truth=objects.frame), patches)
     boxes, groups = views.frames_in_image(), rows_by_image(views.image)
 
     def best(group: int) -> Floats:
         pyramid = own.pyramid(views.image[groups[group][0]])
-        crops = [_cut_out(pyramid, box) for box in boxes[groups[group]]]
+        crops = [_cut_out(pyramid, boxes[row], views.angle[[row]]) for row in groups[group]]
         return model.score_crops(crops)
 
     scores = np.concatenate(workers.map(None, best, range(len(groups))))
     return scores, views.class_id[np.concatenate(groups)] >= 0
 
 
-def _cut_out(pyramid: Pyramid, box: Boxes) -> Pyramid:
+def _cut_out(pyramid: Pyramid, box: Boxes, angle: Floats) -> Pyramid:
     size = geometry.sizes(box)
     width, height = np.ceil(size * min(LARGEST_CROP / size.min(), 1)).astype(int).tolist()
-    return Pyramid(pyramid.cut(box[None], height, width)[0].transpose(1, 2, 0))
+    return Pyramid(pyramid.cut(box[None], height, width, angle)[0].transpose(1, 2, 0))

@@ -7,7 +7,7 @@ import numpy as np
 from hogdet.core import boxes as geometry
 from hogdet.core.arrays import Boxes
 from hogdet.training.data.folds import Folds, make_folds
-from hogdet.training.data.images import Images
+from hogdet.training.data.images import Images, outlines_in
 from hogdet.training.data.poses import Symmetry
 from hogdet.training.data.sampling import object_views
 from hogdet.training.data.symmetry import find_symmetry
@@ -59,7 +59,10 @@ def overlap_limits(images: Images, *, by_class: bool) -> tuple[float, float, flo
     closest: list[Boxes] = [np.zeros((1, 3))]
     for index in np.flatnonzero(images.has_objects)[:1000]:
         image = images[index]
-        boxes, classes = image.boxes[~image.ignore][:500], image.class_id[~image.ignore][:500]
+        boxes, classes = (
+            outlines_in(image)[~image.ignore][:500],
+            image.class_id[~image.ignore][:500],
+        )
         others = ~np.eye(len(boxes), dtype=bool)
         siblings, overlaps = others & (classes[:, None] == classes), geometry.iou(boxes, boxes)
         tables = (

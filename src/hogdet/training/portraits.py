@@ -37,7 +37,7 @@ def linearised(
     """The template nearest to a network: the mean gradient of each object's own logit."""
     views = Views.upright(*images.objects)[random.permutation(len(images.objects.boxes))[:64]]
     framed = dataclasses.replace(views, frame=verifier.frames(views.frame))
-    cell, layers = verifier.cell, for_training(verifier.layers)
+    cell, layers = verifier.cell, for_training(verifier.layers, 4 + verifier.oriented)
     crops = cut_all(images, framed, verifier.window, workers)
     inputs = network_inputs(cell, crops, verifier.extras(views.frame))
     network = Backprop(layers, inputs, verifier.window.size[0] // cell)

@@ -24,7 +24,10 @@ def find_symmetry(
     classes = images.objects.class_id
     mirror = None if recipe.mirror is None else bool(recipe.mirror)
     rotation = min(recipe.rotation or 0, 180)
-    if mirror is not None and recipe.rotation is not None:
+    if images.oriented and recipe.rotation is None:
+        rotation = rotation_of(images.objects.boxes[:, 4])
+    is_settled = recipe.rotation is not None or images.oriented
+    if mirror is not None and is_settled:
         return Symmetry(mirror, rotation=rotation)
 
     # Taking from each class in turn gives the rare ones their say.
@@ -60,7 +63,7 @@ def find_symmetry(
             (one_handed and len(objects) >= FEWEST_TO_JUDGE)
             or _changes_class(mirrored, labelled, objects.class_id)
         )
-    if recipe.rotation is not None or len(objects) < FEWEST_TO_JUDGE:
+    if is_settled or len(objects) < FEWEST_TO_JUDGE:
         return Symmetry(mirror, rotation=rotation)
 
     # If objects lie at any angle, a turned one finds as close a match as one left alone.
@@ -70,6 +73,12 @@ def find_symmetry(
         if closer < 0.25 or _changes_class(turned, labelled, objects.class_id):
             return Symmetry(mirror)
     return Symmetry(mirror, quarter_turns=True)
+
+
+def rotation_of(angles: Floats) -> float:
+    """Turned boxes stay true at any angle, so they are turned well beyond those that are seen."""
+    agreement = abs(np.exp(2j * angles).mean())  # 0.7 if they deviate by 24 degrees.
+    return 180.0 if agreement < 0.7 else 15.0
 
 
 def _describe(crops: Planes, shapes: Floats) -> Floats:

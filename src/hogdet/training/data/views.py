@@ -8,7 +8,7 @@ import numpy as np
 
 from hogdet.core import boxes as geometry
 from hogdet.core.arrays import Boxes, Flags, Floats, Ints, Planes
-from hogdet.detection.offsets import moved
+from hogdet.detection.offsets import moved, rotated
 from hogdet.detection.window import Window
 from hogdet.training.data.images import Images
 from hogdet.training.workers import Workers
@@ -25,7 +25,8 @@ class Views:
     pivot: Floats
     class_id: Ints
     truth: Boxes
-    """The object, in the view's coordinates. A background's is the patch itself."""
+    """The object, in the view's coordinates. A background's is the patch itself.
+    In an oriented set, a fifth column is the angle that is left between it and the frame."""
     frame: Boxes
     """What is cut, in the view's coordinates."""
     angle: Floats
@@ -35,11 +36,18 @@ class Views:
     def upright(
         image: Ints, boxes: Boxes, class_id: Ints | int, frames: Boxes | None = None
     ) -> "Views":
-        pivot, count = geometry.centres(boxes), len(boxes)
-        origin = np.tile(pivot, 2)
+        """Each is seen along its frame, which is the box itself by default."""
         frames = boxes if frames is None else frames
-        classes, plain = np.broadcast_to(class_id, count), np.zeros(count, bool)
-        return Views(image, pivot, classes, boxes - origin, frames - origin, np.zeros(count), plain)
+        pivot, size, left = geometry.centres(boxes), geometry.sizes(boxes), boxes[:, 4:]
+        angle = frames[:, 4:].sum(axis=1)
+        if left.shape[1]:  # A quarter turn gives the same box, with its sides swapped.
+            quarters, left = np.divmod(left - angle[:, None] + np.pi / 4, np.pi / 2)
+            size, left = np.where(quarters % 2, size[:, ::-1], size), left - np.pi / 4
+        truth = np.hstack([-size / 2, size / 2, left])
+        middle = rotated(geometry.centres(frames) - pivot, -angle)
+        frame = geometry.around(middle, geometry.sizes(frames))
+        classes, plain = np.broadcast_to(class_id, len(boxes)), np.zeros(len(boxes), bool)
+        return Views(image, pivot, classes, truth, frame, angle, plain)
 
     @staticmethod
     def join(*parts: "Views") -> "Views":
@@ -55,7 +63,8 @@ class Views:
 
     def mirror(self, chosen: Flags) -> "Views":
         def flipped(boxes: Boxes) -> Boxes:
-            return np.where(chosen[:, None], boxes[:, [2, 1, 0, 3]] * (-1, 1, -1, 1), boxes)
+            other = np.hstack([boxes[:, [2, 1, 0, 3]] * (-1, 1, -1, 1), -boxes[:, 4:]])
+            return np.where(chosen[:, None], other, boxes)
 
         return dataclasses.replace(
             self,
@@ -64,28 +73,22 @@ class Views:
             mirrored=self.mirrored ^ chosen,
         )
 
-    def turn(self, angle: Floats) -> "Views":
-        """Turn upright views about their pivots, by angles in radians."""
-        cosine, sine = np.cos(angle)[:, None], np.sin(angle)[:, None]
+    def turn(self, angle: Floats, slant: Floats | float = 0.0) -> "Views":
+        """Turn views that are not mirrored about their pivots, by angles in radians.
 
-        def turned(boxes: Boxes) -> Boxes:
-            # The object's outline is unknown: take the mean of an ellipse's and a rectangle's box.
-            centre, size = geometry.centres(boxes), geometry.sizes(boxes)
-            along, athwart = size * np.abs(cosine), size[:, ::-1] * np.abs(sine)
-            return geometry.around(
-                centre * cosine + centre[:, ::-1] * sine * (1, -1),
-                (np.hypot(along, athwart) + along + athwart) / 2,
-            )
-
-        return dataclasses.replace(
-            self, truth=turned(self.truth), frame=turned(self.frame), angle=angle
-        )
+        A view of a turned box stays along it, so it only takes the nearest half turn.
+        """
+        if self.truth.shape[1] == 5:
+            half = np.cos(angle) < 0
+            frame = np.where(half[:, None], -self.frame[:, [2, 3, 0, 1]], self.frame)
+            return dataclasses.replace(self, frame=frame, angle=self.angle + np.pi * half)
+        truth, frame = (turned_ellipses(each, angle, slant) for each in (self.truth, self.frame))
+        return dataclasses.replace(self, truth=truth, frame=frame, angle=angle)
 
     def to_image(self, points: Floats) -> Floats:
         """Where (views, points, 2) of the views' own coordinates lie in their images."""
-        x, y = np.where(self.mirrored, -1, 1)[:, None] * points[..., 0], points[..., 1]
-        cosine, sine = np.cos(self.angle)[:, None], np.sin(self.angle)[:, None]
-        return self.pivot[:, None] + np.dstack([x * cosine - y * sine, x * sine + y * cosine])
+        points = np.where(self.mirrored[:, None, None], points * (-1, 1), points)
+        return self.pivot[:, None] + rotated(points, self.angle[:, None])
 
     def framed(self, window: Window) -> "Views":
         frame = window.frame(self.frame)
@@ -105,6 +108,14 @@ class Views:
         centres = self.to_image(geometry.centres(self.frame)[:, None])[:, 0]
         facing = np.column_stack([np.where(self.mirrored, -1, 1), np.ones(len(self))])
         return geometry.around(centres, geometry.sizes(self.frame) * facing)
+
+
+def turned_ellipses(boxes: Boxes, angle: Floats, slant: Floats | float) -> Boxes:
+    """The boxes of objects as seen at an angle. Each is taken for an ellipse of that `slant`."""
+    size, cosine, sine = geometry.sizes(boxes), np.cos(angle)[:, None], np.sin(angle)[:, None]
+    leaning = (slant * size.prod(axis=1) * np.sin(2 * angle))[:, None] * (1, -1)
+    squares = (size * cosine) ** 2 + (size[:, ::-1] * sine) ** 2 + leaning
+    return geometry.around(rotated(geometry.centres(boxes), -angle), np.sqrt(squares))
 
 
 def rows_by_image(images: Ints) -> list[Ints]:

@@ -7,9 +7,10 @@ import numpy as np
 from hogdet.core import boxes as geometry
 from hogdet.core.arrays import Ints
 from hogdet.datasets import LabelledImage
+from hogdet.detection.candidates import outlines
 from hogdet.detection.model import Model
 from hogdet.detection.search import Search
-from hogdet.training.data.images import Images
+from hogdet.training.data.images import Images, with_guesses
 from hogdet.training.examples.judging import undecided
 from hogdet.training.examples.learner import learn_from_examples
 from hogdet.training.networks.starter import Start
@@ -68,16 +69,10 @@ def _teaching(images: Images) -> Ints:
 def _filled(images: Images, index: int, model: Model) -> LabelledImage:
     """With what the model finds: as a label if it is certain, and otherwise as an ignore region."""
     image, found = images[index], model.search(images.pyramid(index), Search(min_confidence=0))
-    answered = np.concatenate([image.boxes, image.rejected])
+    answered = outlines(np.concatenate([images.boxes[index], images.level(image.rejected)]))
     found = found[
-        (found.confidence >= POSSIBLE) & (geometry.nearest(found.xyxy, answered)[1] < 0.3)
+        (found.confidence >= POSSIBLE) & (geometry.nearest(found.boxes, answered)[1] < 0.3)
     ]
     labels = np.bincount(images.objects.class_id, minlength=len(model.class_names))
     guessed = (found.confidence >= CERTAIN) & (labels[found.class_id] < ENOUGH_LABELS)
-    return dataclasses.replace(
-        image,
-        boxes=np.concatenate([image.boxes, found.xyxy]),
-        class_id=np.concatenate([image.class_id, found.class_id]),
-        ignore=np.concatenate([image.ignore, ~guessed]),
-        confidence=np.concatenate([np.ones(len(image.boxes)), found.confidence]),
-    )
+    return with_guesses(image, found.boxes, found.class_id, ~guessed, found.confidence)

@@ -6,10 +6,11 @@ import numpy as np
 
 from hogdet.core import boxes as geometry
 from hogdet.core.arrays import Flags
+from hogdet.detection.candidates import outlines
 from hogdet.detection.model import Model
 from hogdet.detection.nms import nms
 from hogdet.detection.search import Search
-from hogdet.training.data.images import Images
+from hogdet.training.data.images import Images, outlines_in
 from hogdet.training.data.poses import Symmetry
 from hogdet.training.data.views import Views
 from hogdet.training.examples.learner import learn_from_examples
@@ -55,9 +56,11 @@ def lost_among_others(held_out: HeldOut, logit: float) -> bool:
     """
     objects, others = [], []
     for image, found in zip(held_out.truth, held_out.found, strict=True):
-        found, boxes = nms(found, 0.4, 0.7, temperature=logit), image.boxes[~image.ignore]
-        others.append(found.scores[geometry.nearest(found.boxes, image.boxes)[1] < 0.2])
-        nearest, overlap = geometry.nearest(boxes, found.boxes)
+        found, boxes = nms(found, 0.4, 0.7, temperature=logit), outlines_in(image)[~image.ignore]
+        others.append(
+            found.scores[geometry.nearest(outlines(found.boxes), outlines_in(image))[1] < 0.2]
+        )
+        nearest, overlap = geometry.nearest(boxes, outlines(found.boxes))
         objects.append(np.where(overlap > 0.4, np.append(found.scores, 0)[nearest], -np.inf))
     scores, ranked = np.concatenate(objects), np.sort(np.concatenate(others))
     if len(scores) < 2 or np.quantile(scores, 0.15, method="lower") < -2 * logit:
@@ -72,13 +75,16 @@ def has_twins(images: Images, model: Model, start: Start) -> bool:
     A network can learn by heart which of them have labels, so the starter's features are the judge.
     """
     plan = plan_networks(images, Views.upright(*images.objects), NetworkRecipe(), Symmetry(False))
-    starter = replace(plan.verifier, layers=start.verifier)
+    starter = replace(plan.verifier, layers=start.verifier, oriented=False)
     chosen, parts = np.flatnonzero(undecided(images)), []
     for index in chosen[:: -(-len(chosen) // IMAGES_COMPARED)]:
-        pyramid, labelled = images.pyramid(index), images[index].boxes
+        pyramid, labelled = images.pyramid(index), outlines_in(images[index])
         hits = starter.shortlist.best(model.propose(pyramid, Search()), PROPOSALS_COMPARED)
         boxes = nms(hits, 0.3, 0.7).boxes[: min(3 * len(labelled) + 5, PROPOSALS_COMPARED)]
-        overlap, cover = geometry.nearest(boxes, labelled)[1], geometry.covered(boxes, labelled)
+        overlap, cover = (
+            geometry.nearest(outlines(boxes), labelled)[1],
+            geometry.covered(outlines(boxes), labelled),
+        )
         parts.append((
             np.maximum(starter.activations(pyramid, boxes, -2), 0),
             np.full(len(boxes), index),

@@ -47,10 +47,14 @@ def train_layers(
     schedule: Schedule,
     random: np.random.Generator,
     workers: Workers,
+    offsets: int = 4,
 ) -> tuple[Convolution, ...]:
-    """Train a copy of the layers, on batches of so many crops, pixels a side and pixels a cell."""
+    """Train a copy of the layers, on batches of so many crops, pixels a side and pixels a cell.
+
+    Their outputs end with so many `offsets`.
+    """
     (batch, side, cell), steps, outputs = batch_shape, schedule.steps, len(layers[-1].biases)
-    layers = for_training(layers)
+    layers = for_training(layers, offsets)
     optimiser, network = Optimiser(layers, schedule.weight_decay), None
     # Drawing often lets the samples follow what the network gets wrong, but visits every image.
     each = -(-steps // 4)
@@ -70,7 +74,7 @@ def train_layers(
         optimiser.step(network.backward(gradient), rate)
         if workers.progress:
             workers.progress(schedule.stage, step + 1, steps)
-    return _for_detection(layers, outputs)
+    return _for_detection(layers, outputs, offsets)
 
 
 def offset_gradient(outputs: Floats, offsets: Floats, weights: Floats) -> Floats:
@@ -98,14 +102,14 @@ def _occlude(inputs: Floats, side: int, share: float, random: np.random.Generato
         inputs[sample][part] = inputs[sample - 1][part]
 
 
-def _offset_gains(outputs: int) -> Floats:
-    return np.array([1] * (outputs - 4) + [OFFSET_GAIN] * 4, np.float32)
+def _offset_gains(outputs: int, offsets: int) -> Floats:
+    return np.array([1] * (outputs - offsets) + [OFFSET_GAIN] * offsets, np.float32)
 
 
-def for_training(layers: Sequence[Convolution]) -> list[Convolution]:
+def for_training(layers: Sequence[Convolution], offsets: int) -> list[Convolution]:
     """Copies, with the last layer's offsets scaled up and its outputs filling whole blocks."""
     *hidden, last = layers
-    gains = _offset_gains(len(last.biases))
+    gains = _offset_gains(len(last.biases), offsets)
     spare = 0, -len(gains) % BLOCK
     last = Convolution(
         np.pad(last.weights * gains, [(0, 0)] * 3 + [spare]), np.pad(last.biases * gains, spare)
@@ -113,10 +117,12 @@ def for_training(layers: Sequence[Convolution]) -> list[Convolution]:
     return [_converted(each, np.copy) for each in (*hidden, last)]
 
 
-def _for_detection(layers: Sequence[Convolution], outputs: int) -> tuple[Convolution, ...]:
+def _for_detection(
+    layers: Sequence[Convolution], outputs: int, offsets: int
+) -> tuple[Convolution, ...]:
     """The inverse. Half precision is enough from here on, and halves the model's file."""
     *hidden, last = layers
-    gains = _offset_gains(outputs)
+    gains = _offset_gains(outputs, offsets)
     last = Convolution(last.weights[..., :outputs] / gains, last.biases[:outputs] / gains)
     return tuple(
         _converted(each, lambda array: array.astype(np.float16).astype(np.float32))

@@ -39,6 +39,8 @@ def plan_networks(
     crops, (width, height) = images.dataset.crops, geometry.sizes(posed.truth).T
     sizes = np.sqrt(width * height)
     narrow, typical, wide = np.quantile(width / height, [0.1, 0.5, 0.9]).tolist()
+    if images.oriented:
+        narrow, typical = 1 / wide, 1.0
     smallest, small, median, largest = np.quantile(sizes, [0.02, 0.05, 0.5, 0.98]).tolist()
 
     # From half the typical size. The image is only enlarged for objects that the labels show.
@@ -64,6 +66,7 @@ def plan_networks(
         squaring=0.0 if crops else float(variety) / 2,
         size_limits=(1.0, 1.0) if crops else (smallest, largest),
         second_look="mirrored" if symmetry.mirror else "same",
+        oriented=images.oriented,
     )
 
     return NetworkPlan(

@@ -6,12 +6,12 @@ import math
 import numpy as np
 
 from hogdet.core import boxes as geometry
-from hogdet.core.arrays import Flags, Floats, Ints
+from hogdet.core.arrays import Boxes, Flags, Floats, Ints
 from hogdet.detection.networks.proposer import CELL, STRIDE, ProposalNetwork
-from hogdet.detection.offsets import offsets_to
+from hogdet.detection.offsets import offsets_to, rotated
 from hogdet.detection.window import Window
 from hogdet.learn.calibration import sigmoid
-from hogdet.training.data.views import BACKGROUND, Views, cut_all, rows_by_image
+from hogdet.training.data.views import BACKGROUND, Views, cut_all, rows_by_image, turned_ellipses
 from hogdet.training.networks.descent import Samples, Schedule, offset_gradient, train_layers
 from hogdet.training.networks.training_set import UNLABELLED_PULL, TrainingSet, Weighted
 from hogdet.training.workers import Workers
@@ -43,7 +43,7 @@ def train_proposer(
         most = np.where(training_set.partial[patches.image], UNLABELLED_PULL, 1)
 
         def gradient(rows: slice, outputs: Floats) -> Floats:
-            flat = outputs.reshape(len(outputs), _SIDE**2, 5)
+            flat = outputs.reshape(len(outputs), _SIDE**2, -1)
             errors = (sigmoid(flat[..., 0]) - heat[rows]) * known[rows]
             errors = np.minimum(errors, most[rows, None])
             boxed = np.where(heat[rows] > 0, heat[rows] + 0.2, 0) * known[rows]
@@ -53,7 +53,9 @@ def train_proposer(
         crops = cut_all(training_set.images, patches, _WINDOW, workers)
         return Samples(crops, np.zeros((count, 2)), gradient)
 
-    layers = train_layers(network.layers, draw, (BATCH, PATCH, CELL), schedule, random, workers)
+    layers = train_layers(
+        network.layers, draw, (BATCH, PATCH, CELL), schedule, random, workers, 4 + network.oriented
+    )
     return dataclasses.replace(network, layers=layers)
 
 
@@ -75,7 +77,8 @@ def _patches(
 
     steps = np.sqrt(geometry.areas(boxes)) / network.object_size
     steps = np.maximum(steps, finest) * 2 ** random.uniform(-0.5, 0.5, count)
-    pixel = steps[:, None] * network.stretch * np.exp(random.normal(0, 0.06, (count, 2)))
+    squeeze = random.normal(0, 0.06, (count, 2 - network.oriented))  # It would change an angle.
+    pixel = steps[:, None] * network.stretch * np.exp(squeeze)
     centres = geometry.centres(boxes) + pixel * PATCH * random.uniform(-0.38, 0.38, (count, 2))
     views = Views.upright(image, geometry.around(centres, pixel * PATCH), BACKGROUND)
     angle, mirrored = training_set.symmetry.draw(count, random)
@@ -88,8 +91,9 @@ def _targets(
     """For each position of each patch: the target, the offsets, and whether the labels tell."""
     pixel = geometry.sizes(patches.frame) / PATCH
     patch, boxes, ignore = _boxes_in(training_set, patches)
-    boxes /= np.tile(pixel[patch], 2)
-    sizes, apart = geometry.sizes(boxes), np.abs(_POSITIONS - geometry.centres(boxes)[:, None])
+    boxes[:, :4] /= np.tile(pixel[patch], 2)
+    sizes, apart = geometry.sizes(boxes), _POSITIONS - geometry.centres(boxes)[:, None]
+    apart = np.abs(rotated(apart, -boxes[:, 4:]) if network.oriented else apart)
 
     known = training_set.covers(patches, _POSITIONS * pixel[:, None])
     region, position = np.nonzero(
@@ -112,11 +116,26 @@ def _targets(
     _, first = np.unique((patch[near][row] * _SIDE**2 + position)[order], return_index=True)
     row, position = row[order[first]], position[order[first]]
     place = patch[near][row], position
-    heat, offsets = np.zeros(known.shape, np.float32), np.zeros((*known.shape, 4), np.float32)
+    heat, offsets = (
+        np.zeros(known.shape, np.float32),
+        np.zeros((*known.shape, boxes.shape[1]), np.float32),
+    )
     heat[place] = np.minimum((FAR - distances[row, position]) / (FAR - NEAR), 1)
     squares = geometry.around(_POSITIONS[position], np.full((len(row), 2), network.object_size))
-    offsets[place] = offsets_to(squares, boxes[near][row])
+    offsets[place] = offsets_to(squares, _unskewed(boxes[near][row]))
     return heat, offsets, known
+
+
+def _unskewed(boxes: Boxes) -> Boxes:
+    """Turned boxes as the network tells of them: an upright box of that area, and a skew."""
+    if boxes.shape[1] == 4:
+        return boxes
+    (length, width), twice = np.log(geometry.sizes(boxes)).T, 2 * boxes[:, 4]
+    oblong = (length - width) / 2
+    sides = np.exp((length + width)[:, None] / 2 + np.outer(oblong * np.cos(twice), (1, -1)))
+    return np.column_stack(
+        [geometry.around(geometry.centres(boxes), sides), oblong * np.sin(twice)]
+    )
 
 
 def _boxes_in(training_set: TrainingSet, patches: Views) -> tuple[Ints, Floats, Flags]:
@@ -126,11 +145,16 @@ def _boxes_in(training_set: TrainingSet, patches: Views) -> tuple[Ints, Floats, 
     reach = geometry.sizes(patches.frame).max(axis=1, keepdims=True) * (1.2, 1.2)
     areas, parts = geometry.around(patches.pivot, reach), []
     for rows in rows_by_image(patches.image):
-        image = training_set.images[patches.image[rows[0]]]
+        image = training_set.images[index := patches.image[rows[0]]]
         row, box = np.nonzero(geometry.intersections(areas[rows], image.boxes))
-        parts.append((rows[row], image.boxes[box], image.ignore[box]))
-    patch, boxes, ignore = map(np.concatenate, zip(*parts, strict=True))
+        slant = training_set.images.slants(index)[box] if training_set.is_slanted else 0.0 * box
+        parts.append((rows[row], training_set.images.boxes[index][box], image.ignore[box], slant))
+    patch, boxes, ignore, slant = map(np.concatenate, zip(*parts, strict=True))
     own = patches[patch]
-    boxes -= np.tile(own.pivot, 2)
-    upright = dataclasses.replace(own, truth=boxes, mirrored=np.zeros(len(own), bool))
-    return patch, upright.turn(own.angle).mirror(own.mirrored).truth, ignore
+    boxes[:, :4] -= np.tile(own.pivot, 2)
+    if training_set.images.oriented:
+        level = geometry.around(rotated(geometry.centres(boxes), -own.angle), geometry.sizes(boxes))
+        boxes = np.column_stack([level, boxes[:, 4] - own.angle])
+    else:
+        boxes = turned_ellipses(boxes, own.angle, slant)
+    return patch, dataclasses.replace(own, truth=boxes).mirror(own.mirrored).truth, ignore

@@ -31,6 +31,10 @@ class Start(NamedTuple):
         fresh.weights[..., -4:], fresh.biases[-4:] = last.weights[..., -4:], last.biases[-4:]
         return self._replace(verifier=(*hidden, fresh))
 
+    def with_angles(self, oriented: bool = True) -> "Start":
+        """Each stack gains a fifth offset, which starts at 0."""
+        return Start(*(_with_outputs(each, len(each[-1].biases) + oriented) for each in self))
+
 
 def starting_layers(starter: bool | StrPath, random: np.random.Generator) -> Start:
     """Those of the bundled starter, of a model of the user's, or with False, random ones."""
@@ -54,7 +58,14 @@ def _layers_of(path: StrPath) -> Start:
     model = read_model(path)
     if not isinstance(model, NetworkModel):
         raise HogdetError(f"{path}: a starter must be a model of the default recipe")
-    return Start(model.proposer.layers, model.verifier.layers)
+    stacks = model.proposer.layers, model.verifier.layers
+    return Start(*(_with_outputs(each, len(each[-1].biases) - model.oriented) for each in stacks))
+
+
+def _with_outputs(layers: tuple[Convolution, ...], count: int) -> tuple[Convolution, ...]:
+    *hidden, last = layers
+    weights = np.pad(last.weights, [(0, 0)] * 3 + [(0, 1)])[..., :count]
+    return *hidden, Convolution(weights.copy(), np.pad(last.biases, (0, 1))[:count])
 
 
 def _last_layer(inputs: int, logits: int, bias: float) -> Convolution:

@@ -53,6 +53,7 @@ EASY_ERROR, HARD_ERROR = 0.03, 0.1
 def prepare(dataset: Dataset, recipe: NetworkRecipe, cache: Cache, workers: Workers) -> Images:
     """The pictures and their boxes. Crops become such pictures."""
     budget = recipe.memory_mb * 2**20
+    dataset = dataset.with_orientation(any(each.corners is not None for each in dataset.images))
     own = Cache() if dataset.crops else cache
     own.open(dataset, budget // (1 + dataset.crops), may_shrink=True)
     images = Images(cleaned(dataset, recipe, own, workers), own)
@@ -71,7 +72,11 @@ def fit(
         images.dataset.class_names,
         plan_networks(images, plan.posed, recipe, plan.symmetry),
     )
-    start = starting_layers(recipe.starter, random).with_classes(len(names))
+    start = (
+        starting_layers(recipe.starter, random)
+        .with_classes(len(names))
+        .with_angles(images.oriented)
+    )
     model = NetworkModel(
         class_names=names,
         proposer=replace(own.proposer, layers=start.proposer),
@@ -115,7 +120,8 @@ def fit(
         average_gradient=average_gradient(images, posed, verifier.window, workers),
         linearised=linearised(images, verifier, random, workers),
     )
-    return Trained(model, held_out, "a proposal network on FHOG, and a verifier")
+    method = "a proposal network on FHOG, and a verifier" + ", for turned boxes" * images.oriented
+    return Trained(model, held_out, method)
 
 
 class Round(NamedTuple):

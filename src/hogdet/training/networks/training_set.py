@@ -38,6 +38,8 @@ class TrainingSet:
         # A rare class is drawn more often than its share, and less often than an equal one.
         self.objects = self.weighted(image, boxes, np.bincount(class_id)[class_id] ** -0.5)
         self.partial = np.array([image.complete is False for image in images.dataset.images])
+        self.is_slanted = symmetry.rotation > 0 and not images.oriented
+        """Whether upright boxes are turned by more than quarters, for which their slant matters."""
         self._taught = np.flatnonzero([folds.in_image(i) != [without] for i in range(len(images))])
 
     def teaches(self, image: Ints, points: Floats) -> Flags:
@@ -56,13 +58,16 @@ class TrainingSet:
     def proposed(self, found: dict[int, Candidates]) -> Weighted:
         """Proposals, the likelier ones more often, and the boxes that a person has rejected."""
         rejected = {
-            index: Candidates.of(image.rejected, np.full(len(image.rejected), np.inf))
+            index: Candidates.of(
+                self.images.level(image.rejected), np.full(len(image.rejected), np.inf)
+            )
             for index, image in enumerate(self.images.dataset.images)
             if len(image.rejected)
         }
         parts = [*found.values(), *rejected.values()]
         image = np.repeat([*found, *rejected], [len(each.scores) for each in parts]).astype(int)
         boxes, scores, *_ = Candidates.join(parts)
+        boxes = boxes.reshape(-1, self.objects.boxes.shape[1])
         return self.weighted(image, boxes, np.sqrt(sigmoid(scores)))
 
     def anywhere(self, count: int, least: float, random: np.random.Generator) -> tuple[Ints, Boxes]:
@@ -71,4 +76,4 @@ class TrainingSet:
         sizes = self.images.sizes[image]
         sides = np.minimum(least * np.exp(random.exponential(0.7, count)), sizes.min(axis=1))
         centres = sizes * random.random((count, 2))
-        return image, geometry.around(centres, np.column_stack([sides, sides]))
+        return image, self.images.level(geometry.around(centres, np.column_stack([sides, sides])))

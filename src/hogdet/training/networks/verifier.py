@@ -7,10 +7,11 @@ import numpy as np
 
 from hogdet.core import boxes as geometry
 from hogdet.core.arrays import Boxes, Flags, Floats, Ints
+from hogdet.detection.candidates import outlines
 from hogdet.detection.networks.verifier import Verifier
 from hogdet.detection.offsets import moved, offsets_to
 from hogdet.training.data.collage import as_crops
-from hogdet.training.data.images import Images
+from hogdet.training.data.images import Images, outlines_in
 from hogdet.training.data.views import BACKGROUND, Views, cut_all, rows_by_image
 from hogdet.training.networks.descent import Samples, Schedule, offset_gradient, train_layers
 from hogdet.training.networks.training_set import UNLABELLED_PULL, TrainingSet, Weighted
@@ -32,6 +33,7 @@ class Assignment(NamedTuple):
     class_id: Ints
     overlap: Floats
     known: Flags
+    slant: Floats
 
 
 def train_verifier(
@@ -48,10 +50,12 @@ def train_verifier(
 
     def draw(count: int) -> Samples:
         image, boxes, source = _boxes(training_set, proposals, least, count, random)
-        truth, class_id, overlap, known = assign(training_set.images, image, boxes)
+        truth, class_id, overlap, known, slant = assign(
+            training_set.images, image, boxes, slanted=training_set.is_slanted
+        )
         known &= training_set.teaches(image, geometry.centres(truth))
         angle, mirrored = training_set.symmetry.draw(count, random)
-        views = Views.upright(image, truth, class_id, boxes).turn(angle).mirror(mirrored)
+        views = Views.upright(image, truth, class_id, boxes).turn(angle, slant).mirror(mirrored)
         fit = np.clip((overlap - POOR_FIT) / (GOOD_FIT - POOR_FIT), 0, 1)
         targets = (class_id[:, None] == np.arange(classes)) * fit[:, None]
         offsets, boxed = offsets_to(views.frame, views.truth), known & (overlap > POOR_FIT)
@@ -60,11 +64,11 @@ def train_verifier(
 
         def gradient(rows: slice, outputs: Floats) -> Floats:
             flat = outputs.reshape(len(outputs), -1)
-            odds = np.exp(np.minimum(flat[:, :-4], 60))
+            odds = np.exp(np.minimum(flat[:, :classes], 60))
             errors = odds / (1 + odds.sum(axis=1, keepdims=True)) - targets[rows]
             errors = np.minimum(errors, most[rows, None]) * known[rows, None]
             weights[source[rows]] = np.abs(errors).max(axis=1) + EASY_WEIGHT * known[rows]
-            moves = offset_gradient(flat[:, -4:], offsets[rows], boxed[rows] * 1.0)
+            moves = offset_gradient(flat[:, classes:], offsets[rows], boxed[rows] * 1.0)
             return np.hstack([errors, moves]).reshape(outputs.shape)
 
         framed = dataclasses.replace(views, frame=verifier.frames(views.frame))
@@ -75,7 +79,9 @@ def train_verifier(
         )
 
     shape = BATCH, verifier.window.size[0], verifier.cell
-    layers = train_layers(verifier.layers, draw, shape, schedule, random, workers)
+    layers = train_layers(
+        verifier.layers, draw, shape, schedule, random, workers, 4 + verifier.oriented
+    )
     return dataclasses.replace(verifier, layers=layers)
 
 
@@ -103,29 +109,35 @@ def _boxes(
     source, jitter = np.full(count, -1), random.choice(OBJECT_JITTERS, count)
     source[: len(proposed)], jitter[: len(proposed)] = proposed, PROPOSAL_JITTER
 
-    noise = random.standard_normal((count, 5))
-    noise[:, 2:4] = 0.9 * noise[:, 2:4] + 1.2 * noise[:, 4:]  # Mostly, both sides grow together.
+    noise = random.standard_normal((count, boxes.shape[1] + 1))
+    noise[:, 2:4] = 0.9 * noise[:, 2:4] + 1.2 * noise[:, -1:]  # Mostly, both sides grow together.
     order = random.permutation(count)
-    return image[order], moved(boxes, noise[:, :4] * jitter[:, None])[order], source[order]
+    return image[order], moved(boxes, noise[:, :-1] * jitter[:, None])[order], source[order]
 
 
-def assign(images: Images, image: Ints, boxes: Boxes) -> Assignment:
+def assign(images: Images, image: Ints, boxes: Boxes, *, slanted: bool = False) -> Assignment:
     """The object that each box is on. A box that is on none is its own truth."""
-    count = len(boxes)
+    count, shapes = len(boxes), outlines(boxes)
     found = Assignment(
-        boxes.copy(), np.full(count, BACKGROUND), np.zeros(count), np.ones(count, bool)
+        boxes.copy(),
+        np.full(count, BACKGROUND),
+        np.zeros(count),
+        np.ones(count, bool),
+        np.zeros(count),
     )
     for rows in rows_by_image(image):
-        labelled = images[image[rows[0]]]
+        labelled = images[index := image[rows[0]]]
         if not len(labelled.boxes):
             continue
         objects = np.flatnonzero(~labelled.ignore)
-        nearest, overlap = geometry.nearest(boxes[rows], labelled.boxes[objects])
+        nearest, overlap = geometry.nearest(shapes[rows], outlines_in(labelled)[objects])
         on = overlap > POOR_FIT
-        found.truth[rows[on]] = labelled.boxes[objects[nearest[on]]]
+        found.truth[rows[on]] = images.boxes[index][objects[nearest[on]]]
         found.class_id[rows[on]] = labelled.class_id[objects[nearest[on]]]
+        if slanted:
+            found.slant[rows[on]] = images.slants(index)[objects[nearest[on]]]
         found.overlap[rows] = overlap
-        found.known[rows] = (overlap > 0.5) | ~images.is_ignored(image[rows[0]], boxes[rows])
+        found.known[rows] = (overlap > 0.5) | ~images.is_ignored(index, shapes[rows])
     return found
 
 

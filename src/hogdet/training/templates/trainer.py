@@ -34,6 +34,7 @@ CROP_ZOOMS = 1.0, 0.85, 0.72
 
 def prepare(dataset: Dataset, recipe: TemplateRecipe, cache: Cache, workers: Workers) -> Images:
     """Templates learn from crops as they are, as the published methods do."""
+    dataset = dataset.with_orientation(False)
     cache.open(dataset, recipe.memory_mb * 2**20 // 4, may_shrink=False)
     window = recipe.window if crops_are_windows(dataset, recipe) else None
     images = Images(cleaned(dataset, recipe, cache, workers, window, recipe.margin or 0), cache)
