@@ -45,7 +45,7 @@ def laid_out(parts, pitch, colour=(70, 75, 80), noise=3):
 
 
 def screws(count, seed=0, spread=90):
-    """Pictures of eight screws that may touch, within so many degrees of level, and turned boxes."""
+    """Pictures of eight screws, within so many degrees of level, and turned boxes."""
     random, pictures, labels = np.random.default_rng(seed), [], []
     for _ in range(count):
         blotches = random.integers(60, 150, (6, 8, 3), np.uint8)

@@ -2,7 +2,7 @@ import json
 
 import numpy as np
 import pytest
-from parts import laid_out, part
+from parts import laid_out, part, screws
 from PIL import Image, ImageDraw, ImageFont
 from scenes import crowd
 from skimage import data
@@ -69,6 +69,18 @@ def test_the_transparent_part_of_an_example_is_not_part_of_it(tmp_path):
     icon.save(tmp_path / "icon.png")
     screen, boxes = laid_out([other if k % 3 else icon for k in range(24)], 85, (30, 80, 160))
     assert_finds(hogdet.find(screen, tmp_path / "icon.png").xyxy, boxes[::3])
+
+
+@pytest.mark.parametrize(("examples", "rotation"), [([0, 3, 6], None), ([0], 180)])
+def test_parts_are_found_at_any_angle(examples, rotation):
+    key = part("key", (220, 190, 90), 80)
+    tray, boxes = laid_out([key.rotate(15 * k, Image.Resampling.BICUBIC) for k in range(24)], 100)
+    assert_finds(hogdet.find(tray, boxes[examples], rotation=rotation).xyxy, boxes)
+
+
+def test_a_turned_example_finds_turned_boxes():
+    image = screws(1, seed=3).images[0]
+    assert_finds(hogdet.find(image.source, image.corners[0]).corners, image.corners)
 
 
 @pytest.mark.parametrize(("count", "noise"), [(576, 0), (1296, 8)])

@@ -18,8 +18,10 @@ from hogdet.learn.calibration import Calibration
 from hogdet.training.data.folds import Folds
 from hogdet.training.data.images import Images
 from hogdet.training.data.poses import Symmetry
+from hogdet.training.data.sampling import object_views
 from hogdet.training.data.views import Views
 from hogdet.training.examples.matching import COVER, OVERLAP, with_matches
+from hogdet.training.examples.poses import symmetry_of
 from hogdet.training.networks.descent import Schedule
 from hogdet.training.networks.plan import plan_networks
 from hogdet.training.networks.proposer import train_proposer
@@ -30,6 +32,7 @@ from hogdet.training.portraits import linearised
 from hogdet.training.recipe import NetworkRecipe
 from hogdet.training.workers import Workers
 
+FIRST = 15
 STEPS, PROPOSER_RATE, VERIFIER_RATE = 40, 0.015, 0.01
 FLOOR, BUDGET = -5.6, 6.0  # A proposer that has seen so little gets more tries.
 LARGEST = 2.5  # Times the longest example.
@@ -44,12 +47,13 @@ def learn_from_examples(
     workers: Workers,
     rotation: float | None = None,
 ) -> NetworkModel:
-    names, boxes, symmetry = (
-        images.dataset.class_names,
-        images.objects.boxes,
-        Symmetry(False, rotation=rotation or 0),
-    )
+    names, boxes, symmetry = images.dataset.class_names, images.objects.boxes, Symmetry(False)
+    start = start.with_classes(len(names)).with_angles(images.oriented)
     plan = plan_networks(images, Views.upright(*images.objects), NetworkRecipe(), symmetry)
+    symmetry = symmetry_of(images, replace(plan.verifier, layers=start.verifier))
+    symmetry = symmetry if rotation is None else replace(symmetry, rotation=min(rotation, 180))
+    posed = object_views(images, symmetry, 200 * symmetry.turns, 2000, random)
+    plan = plan_networks(images, posed, NetworkRecipe(), symmetry)
     sizes, longest = np.sqrt(geometry.areas(boxes)), float(geometry.sizes(boxes).max())
     model = NetworkModel(
         class_names=names,
@@ -61,7 +65,8 @@ def learn_from_examples(
         ),
         verifier=replace(
             plan.verifier,
-            layers=start.with_classes(len(names)).verifier,
+            layers=start.verifier,
+            second_look="same",
             size_limits=(float(sizes.min()) / 2, float(sizes.max()) * 2),
             shortlist=Shortlist(budget=BUDGET),
         ),
@@ -73,32 +78,32 @@ def learn_from_examples(
         summary=f"Learned from {counted(len(boxes), 'example')}. Nothing was held out, so the "
         "confidence is a rough guide, and there is no score.",
     )
-    schedule = Schedule("Learning", STEPS, PROPOSER_RATE, plan.weight_decay, all_decoded=True)
+    effort = 1 + 2 * symmetry.rotation / 180  # There is more to learn of an object that turns.
 
-    def with_proposer(known: TrainingSet) -> NetworkModel:
-        proposer = train_proposer(
-            model.proposer, known, known.proposed({}), schedule, random, workers
-        )
-        return replace(model, proposer=proposer)
+    def schedule(steps: int, rate: float) -> Schedule:
+        return Schedule("Learning", round(effort * steps), rate, plan.weight_decay, True)
 
-    model = with_proposer(_training_set(images, symmetry))
-    known = _training_set(with_matches(images, model, random), symmetry)
-    model = with_proposer(known)
-    shortlist = model.verifier.shortlist
-    hits = {
-        index: shortlist.best(
-            model.propose(images.pyramid(index), Search()),
-            shortlist.looks(images[index].size, model.size_range[0]),
+    def learn(labelled: Images, verifier_steps: int, *, mine: bool) -> NetworkModel:
+        # What is only like the object may be its mirror image.
+        has_lookalikes = any(len(each.rejected) for each in labelled.dataset.images)
+        known = _training_set(
+            labelled, replace(symmetry, mirror=symmetry.mirror and not has_lookalikes)
         )
-        for index in range(len(images))
-    }
-    schedule = schedule._replace(rate=VERIFIER_RATE)
-    verifier = train_verifier(
-        model.verifier, known, known.proposed(hits), schedule, random, workers
-    )
-    return replace(
-        model, verifier=verifier, linearised=linearised(images, verifier, random, workers)
-    )
+        first = schedule(STEPS, PROPOSER_RATE)
+        proposer = train_proposer(model.proposer, known, known.proposed({}), first, random, workers)
+        shortlist, hits = model.verifier.shortlist, {}
+        for index in range(len(images) * mine):
+            looks = shortlist.looks(images[index].size, model.size_range[0])
+            hits[index] = shortlist.best(proposer.scan(images.pyramid(index), Search()), looks)
+        second = schedule(verifier_steps, VERIFIER_RATE)
+        verifier = train_verifier(
+            model.verifier, known, known.proposed(hits), second, random, workers
+        )
+        return replace(model, proposer=proposer, verifier=verifier)
+
+    model = learn(images, FIRST, mine=False)
+    model = learn(with_matches(images, model, symmetry, random), STEPS, mine=True)
+    return replace(model, linearised=linearised(images, model.verifier, random, workers))
 
 
 def _training_set(images: Images, symmetry: Symmetry) -> TrainingSet:

@@ -9,14 +9,21 @@ from dataclasses import replace
 import numpy as np
 
 from hogdet.core import boxes as geometry
+from hogdet.core import turned
 from hogdet.core.arrays import Boxes, Flags, Floats, Ints
-from hogdet.detection.candidates import Candidates
+from hogdet.detection.candidates import Candidates, outlines
 from hogdet.detection.networks.model import NetworkModel
-from hogdet.kernels.nms import greedy_nms
+from hogdet.detection.nms import nms
 from hogdet.learn.discriminant import fit_discriminant
-from hogdet.training.data.images import Images
+from hogdet.training.data.images import Images, with_guesses
+from hogdet.training.data.poses import Symmetry
 from hogdet.training.examples.copies import copies_among
-from hogdet.training.examples.features import Described, describe, describe_proposals
+from hogdet.training.examples.features import (
+    Described,
+    describe,
+    describe_examples,
+    describe_proposals,
+)
 
 ROUNDS, SHRINKAGE, MOST_BACKGROUND = 3, 100.0, 500
 FIND_SHARE = 0.5  # How much a find counts, beside an example.
@@ -27,14 +34,19 @@ POSSIBLE, LIKELY, SURE = 0.3, 0.5, 0.7
 LEAST_TYPICAL = 0.3  # Of an example's likeness to itself. So a lone object matches nothing.
 
 
-def with_matches(images: Images, model: NetworkModel, random: np.random.Generator) -> Images:
+def with_matches(
+    images: Images, model: NetworkModel, symmetry: Symmetry, random: np.random.Generator
+) -> Images:
     """Likely matches become labels, possible ones ignore regions, and all else background."""
     seen, (image, objects, class_id) = describe_proposals(model, images, random), images.objects
-    examples = describe(model.verifier, images, image, objects)
+    examples = describe_examples(model.verifier, images, symmetry, random)
     # Side by side, the images are one, in which no two images' boxes meet.
-    shift = 2.0 * images.sizes.max() * np.array([1, 0, 1, 0])
+    shift = 2.0 * images.sizes.max() * images.level(np.array([[1, 0, 1, 0]]))[0]
     boxes = seen.boxes + np.outer(seen.image, shift)
-    refused = [each.rejected + index * shift for index, each in enumerate(images.dataset.images)]
+    refused = [
+        images.level(each.rejected) + index * shift
+        for index, each in enumerate(images.dataset.images)
+    ]
     objects, rejected = objects + np.outer(image, shift), np.concatenate(refused)
     closed = np.array([bool(each.complete) for each in images.dataset.images])[seen.image]
     is_open = ~closed & ~_on(boxes, objects, 0.3) & ~_on(boxes, rejected, 0.5)
@@ -64,17 +76,11 @@ def with_matches(images: Images, model: NetworkModel, random: np.random.Generato
     for index, old in enumerate(images.dataset.images):
         new = found.select(rows[seen.image[rows] == index])
         lookalikes = seen.boxes[unlike & (best <= POSSIBLE) & (seen.image == index)]
-        result.append(
-            replace(
-                old,
-                boxes=np.concatenate([old.boxes, new.boxes]),
-                class_id=np.concatenate([old.class_id, new.class_id]),
-                ignore=np.concatenate([old.ignore, new.scores < LIKELY]),
-                confidence=np.concatenate([np.ones(len(old.boxes)), new.scores.clip(0, 0.99)]),
-                rejected=np.concatenate([old.rejected, lookalikes]),
-                complete=True,
-            )
+        old = with_guesses(
+            old, outlines(new.boxes), new.class_id, new.scores < LIKELY, new.scores.clip(0, 0.99)
         )
+        rejected = np.concatenate([old.rejected, turned.enclosing(outlines(lookalikes))])
+        result.append(replace(old, rejected=rejected, complete=True))
     return images.changed(result)
 
 
@@ -108,7 +114,7 @@ def _likeness(
 
 def _best(boxes: Boxes, scores: Floats, chosen: Flags) -> Ints:
     rows = np.flatnonzero(chosen)
-    return rows[greedy_nms(boxes[rows], scores[rows], 0 * rows, OVERLAP, COVER, False)[0]]
+    return nms(Candidates(boxes[rows], scores[rows], 0 * rows, rows), OVERLAP, COVER).source
 
 
 def _distances(features: Floats, others: Floats) -> Floats:
@@ -118,4 +124,4 @@ def _distances(features: Floats, others: Floats) -> Floats:
 
 
 def _on(boxes: Boxes, others: Boxes, overlap: float) -> Flags:
-    return geometry.nearest(boxes, others)[1] >= overlap
+    return geometry.nearest(outlines(boxes), outlines(others))[1] >= overlap
