@@ -38,6 +38,14 @@ def train(
             show_default=False,
         ),
     ] = None,
+    oriented: Annotated[
+        bool | None,
+        typer.Option(
+            "--oriented/--upright",
+            help="Whether to find turned boxes, also from polygons.  [default: as labelled]",
+            show_default=False,
+        ),
+    ] = None,
     effort: Annotated[
         float | None,
         typer.Option(min=0.01, max=1000, metavar="N", help="Learn N times as long as usual."),
@@ -74,7 +82,7 @@ def train(
     with terminal.working() as progress:
         progress("Reading labels", 0, 0)
         detector = hogdet.train(
-            read_dataset(data, unlabelled=unlabelled, frame=frame, bands=chosen),
+            read_dataset(data, unlabelled=unlabelled, frame=frame, oriented=oriented, bands=chosen),
             recipe=settings,
             complete=complete,
             negatives=_in_bands(negatives, chosen) if negatives and chosen else negatives,

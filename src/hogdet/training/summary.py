@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from hogdet.core import boxes as geometry
 from hogdet.core.words import counted
 from hogdet.evaluation import Evaluation
 from hogdet.training.data.images import Images
@@ -19,11 +20,14 @@ def summary(
         *["in quarter turns"] * symmetry.quarter_turns,
         *[f"turned up to {symmetry.rotation:g} degrees"] * bool(symmetry.rotation),
     ]
+    width, height = geometry.sizes(plan.posed.truth).T
+    some_lie = bool((width > height).mean() > 0.1)
     lines = [
         f"Data: {replace(given.dataset, notes=images.dataset.notes).summary()}",
         *trained.notes,
         f"Model: {trained.method}" + (f"; examples also {' and '.join(copies)}" if copies else ""),
         f"Finds objects from {trained.model.size_range[0]:.0f} pixels tall"
+        f"{' or wide' * (trained.model.either_way and some_lie)}"
         f", at confidence {trained.model.threshold:.2f} or more",
         _score(plan, trained.held_out, evaluation),
     ]

@@ -77,7 +77,7 @@ def describe_examples(
 ) -> Floats:
     """Each object's features, as a mean over the angles that it may have."""
     count, poses = len(images.objects.boxes), POSES if symmetry.turns else 1
-    slants = [images.slants(i)[~images[i].ignore] for i in np.flatnonzero(images.has_objects)]
+    slants = [images.slants(i)[~images[i].ignore] for i in range(len(images))]
     views = Views.upright(*images.objects)[np.arange(count).repeat(poses)]
     views = views.turn(symmetry.draw(len(views), random)[0], np.concatenate(slants).repeat(poses))
     features = describe(verifier, images, views.image, np.c_[views.frames_in_image(), views.angle])

@@ -4,7 +4,7 @@ import numpy as np
 
 from hogdet.core import boxes as geometry
 from hogdet.detection.networks.verifier import Verifier
-from hogdet.training.data.images import Images
+from hogdet.training.data.images import Images, Objects
 from hogdet.training.data.poses import Symmetry
 from hogdet.training.examples.features import describe
 
@@ -18,7 +18,7 @@ def symmetry_of(images: Images, starter: Verifier) -> Symmetry:
 
     They have mirror images, unless the examples match those far worse.
     """
-    image, boxes, class_id = (column[:MOST_COMPARED] for column in images.objects)
+    image, boxes, class_id = Objects._make(each[:MOST_COMPARED] for each in images.objects)
     pairs = (class_id[:, None] == class_id) & ~np.eye(len(boxes), dtype=bool)
     if images.oriented or not pairs.any():
         return Symmetry(len(set(class_id)) == 1, rotation=180 if images.oriented else TILT)
