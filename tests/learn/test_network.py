@@ -10,6 +10,7 @@ from hogdet.core.threads import kernels_on
 from hogdet.detection.pyramid import Pyramid
 from hogdet.kernels.network import inputs
 from hogdet.kernels.network.inference import Network, forward_code, quantise, run_on_crops
+from hogdet.learn import backprop
 from hogdet.learn.backprop import Backprop
 from hogdet.learn.layers import Convolution, random_layers
 from hogdet.learn.optimiser import Optimiser, orthogonalised
@@ -51,11 +52,12 @@ def test_the_forward_pass_agrees_with_the_plain_one(count, rows, columns, thread
     batch = np.random.default_rng(0).normal(size=(count, rows, 5, 16)).astype("f4")
     with kernels_on(threads):
         ours = Backprop(layers, batch, columns).forward(batch)
-    np.testing.assert_allclose(ours, plain_outputs(batch[..., :columns], plain(layers)), atol=1e-4)
+    np.testing.assert_allclose(ours, plain_outputs(batch[..., :columns], plain(layers)), atol=0.015)
 
 
 @pytest.mark.parametrize("count", [1, 25])
-def test_every_gradient_agrees_with_finite_differences(count):
+def test_every_gradient_agrees_with_finite_differences(count, monkeypatch):
+    monkeypatch.setattr(backprop, "_WholeProducts", backprop._Products)
     random, layers = np.random.default_rng(1), some_layers(5)
     batch = random.normal(size=(count, 7, 5, 6)).astype("f4")
     network = Backprop(layers, batch, 6)
@@ -73,6 +75,31 @@ def test_every_gradient_agrees_with_finite_differences(count):
         array += direction
         change = (plain_outputs(grids, exact) * slopes).sum() - before
         assert change == pytest.approx((gradient * direction).sum(), rel=2e-3)
+
+
+@pytest.mark.parametrize(("count", "threads"), [(1, 1), (25, 1), (64, 3)])
+def test_fixed_point_products_are_nearly_the_exact_ones(count, threads):
+    random = np.random.default_rng(0)
+    [layer] = random_layers(32, [(4, 2, 0, 48)], random)
+    below, upstream = (
+        random.normal(size=shape).astype("f4") for shape in [(count, 8, 6, 32), (count, 3, 2, 48)]
+    )
+    results = []
+    for kind in backprop._Products, backprop._WholeProducts:
+        above, downstream = np.zeros((count, 5, 4, 48), "f4"), np.zeros_like(below)
+        with kernels_on(threads):
+            products = kind(layer, below, above, 1)
+            products.forward(below, above)
+            results.append([above, products.backward(1e-6 * upstream, downstream), downstream])
+    for exact, whole in zip(*results, strict=True):
+        assert np.linalg.norm(whole - exact) < 0.002 * np.linalg.norm(exact)
+
+
+def test_no_sum_of_a_fixed_point_product_overflows():
+    layer = Convolution(np.ones((4, 4, 64, 16), "f4"), np.zeros(16, "f4"))
+    below, above = np.full((2, 4, 4, 64), 3, "f4"), np.zeros((2, 1, 1, 16), "f4")
+    backprop._WholeProducts(layer, below, above, 0).forward(below, above)
+    np.testing.assert_allclose(above, 3 * 4 * 4 * 64, rtol=1e-5)
 
 
 @settings(max_examples=10)

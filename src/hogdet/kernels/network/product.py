@@ -33,6 +33,7 @@ BLOCK = 16  # Columns in a vector, or in several where registers are narrow.
 ROWS, BLOCKS = 6 if LANES > 4 or FAMILY == "arm" else 2, 2 if LANES == 16 else 1
 ROWS_AN_ITEM = 300  # At the most, so that their inputs stay in the second cache.
 TERMS = 256  # At a time, so that a block of the right matrix stays in the first cache.
+LARGEST = 2047  # Of the integers in a product, so that no sum of TERMS pairs overflows.
 
 
 def tile_columns(first: Value, count: Value) -> list[Value]:
@@ -58,20 +59,22 @@ def tile(
                 if weights.is_float:
                     running.value = fma(value, weights, running.value)
                 else:
-                    running.value = add_pair_products(running.value, value, weights)
+                    running.value = add_pair_products(running.value, value, weights.view(np.int16))
     return [[running.value for running in each] for each in sums]
 
 
 def multiply(
-    left: tuple[Floats, Ints, Ints],
-    right: Floats,
+    left: tuple[Floats | Ints, Ints, Ints],
+    right: Floats | Ints,
     target: tuple[Floats, Ints, Ints],
     *,
+    scale: float = 1.0,
     add: bool = False,
     together: int = ROWS,
 ) -> None:
     """target = left @ right, where two are an array, its rows' starts and its columns' offsets.
 
+    The factors are float32, or pairs of int16 in int32s, whose product is multiplied by `scale`.
     The target's columns come in contiguous blocks. If its rows overlap, `add` to it, and keep
     runs of `together` rows on one thread.
     """
@@ -89,6 +92,8 @@ def multiply(
         places,
         columns,
         int(add),
+        scale,
+        dtype=right.dtype.char,
     )
 
 
@@ -104,10 +109,13 @@ def _multiply(
     places: Array,
     columns: Array,
     add: Value,
+    scale: Value,
+    *,
+    dtype: str,
 ) -> None:
     count = minimum(each, starts.shape[0] - item * each)
     starts, places = starts.part(item * each, count), places.part(item * each, count)
-    blocks = scratch(np.float32, BLOCKS, TERMS, BLOCK)
+    blocks = scratch(dtype, BLOCKS, TERMS, BLOCK)
     for first in loop(0, offsets.shape[0], TERMS):
         some = offsets.part(first, minimum(TERMS, offsets.shape[0] - first))
         for column in loop(0, right.shape[1], BLOCKS * BLOCK):
@@ -115,7 +123,7 @@ def _multiply(
                 for index, start in enumerate(tile_columns(column, right.shape[1])):
                     blocks[index, term, 0] = right.load(first + term, start, lanes=BLOCK)
             rest = columns.part(column, right.shape[1] - column)
-            _write_blocks(left, starts, some, blocks, target, places, rest, first + add)
+            _write_blocks(left, starts, some, blocks, target, places, rest, first + add, scale)
 
 
 @apart
@@ -128,6 +136,7 @@ def _write_blocks(
     places: Array,
     columns: Array,
     add: Value,
+    scale: Value,
 ) -> None:
     count = starts.shape[0]
     for row in loop(0, count, ROWS):
@@ -137,4 +146,6 @@ def _write_blocks(
             for index, sums in enumerate(block_sums):
                 with when((row + index < count) & (block * BLOCK < columns.shape[0])):
                     place = places[row + index] + columns[block * BLOCK]
+                    if not sums.is_float:
+                        sums = sums.astype(np.float32) * scale.astype(np.float32)
                     target[place] = sums + where(add > 0, target.load(place, lanes=BLOCK), 0)
