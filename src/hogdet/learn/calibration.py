@@ -9,6 +9,7 @@ from hogdet.core.arrays import Flags, Floats, Ints
 SHARED_PULL = 1.0  # How strongly each class's sigmoid is drawn to the one for all classes.
 MARGIN_SLOPE = 3.0  # With nothing to calibrate on, an SVM's margins count as 5% and 95% sure.
 MARGIN_PULL = 0.02  # How strongly the sigmoid is drawn to that.
+EM_ROUNDS = 30  # Of guessing which unmarked ones are right, and fitting to that.
 
 
 @dataclass(frozen=True)
@@ -32,17 +33,25 @@ def fit_calibration(
     class_count: int = 1,
     pull: float = MARGIN_PULL,
     sure: float = 1.0,
+    share: Floats | float = 1.0,
 ) -> Calibration:
     """Fit to scores, whether each was right, and how much each counts.
 
     sure: the score that is thought 95% right beforehand, as an SVM's margin is.
+    share: the chance that one which is right is marked so.
     """
     scores = scores / sure
     hits, misses = (np.count_nonzero(weights[each]) for each in (right, ~right))
     # Platt's soft targets keep the slope finite when the scores separate perfectly.
     targets = np.where(right, (hits + 1) / (hits + 2), 1 / (misses + 2))
     # With next to no evidence, fall back on the SVM's margin.
-    shared = _newton(scores, targets, weights, np.array([MARGIN_SLOPE, 0.0]), pull)
+    shared = prior = np.array([MARGIN_SLOPE, 0.0])
+    marked = targets
+    for _ in range(1 if np.all(share == 1) else EM_ROUNDS):
+        targets = np.maximum(
+            marked, ~right * chance_right(sigmoid(shared[0] * scores + shared[1]), right, share)
+        )
+        shared = _newton(scores, targets, weights, prior, pull)
     fits = [shared]
     if class_count > 1:
         members = (class_id == each for each in range(class_count))
@@ -51,6 +60,12 @@ def fit_calibration(
     return Calibration(
         tuple((np.maximum(slopes, 0.05) / sure).tolist()), tuple(intercepts.tolist())
     )
+
+
+def chance_right(probability: Floats, marked: Flags, share: Floats | float) -> Floats:
+    """Once it is known which are marked as right, if only that share of the right ones are."""
+    unmarked = (1 - share) * probability / np.maximum(1 - share * probability, 1e-12)
+    return np.where(marked, 1.0, unmarked)
 
 
 def sigmoid(logits: Floats) -> Floats:

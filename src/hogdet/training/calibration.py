@@ -13,7 +13,8 @@ from hogdet.detection.model import Model
 from hogdet.detection.nms import Suppression
 from hogdet.evaluation import Evaluation, evaluate_detections
 from hogdet.evaluation.matching import IGNORED, match
-from hogdet.learn.calibration import Calibration, fit_calibration
+from hogdet.learn.calibration import Calibration, chance_right, fit_calibration
+from hogdet.training.data.guesses import without_guesses
 from hogdet.training.data.images import Images, outlines_in
 from hogdet.training.held_out import HeldOut
 from hogdet.training.plan import Plan
@@ -21,7 +22,7 @@ from hogdet.training.plan import Plan
 SIZE_WEIGHTS = 0.6, 1.2  # In logits.
 SURE = 4.0  # The logit of what is thought 95% right, before any evidence.
 LEAST_EVIDENCE = 5.0  # Log likelihood that a size prior must gain. Less could be chance.
-LEAST_THRESHOLD, LEAST_IF_PARTIAL = 0.2, 0.45  # Partial labels hardly show false alarms.
+LEAST_THRESHOLD = 0.2
 CROP_ODDS = 1 / 3  # `classify` expects one crop in four to show the object.
 
 
@@ -31,6 +32,8 @@ class _Marked(NamedTuple):
     kept: list[Candidates]
     right: Flags
     weights: Floats
+    share: Floats
+    """The chance that a right one has a label to show it."""
 
 
 def calibrate(
@@ -38,24 +41,29 @@ def calibrate(
 ) -> tuple[Model, Evaluation]:
     names, suppression = images.dataset.class_names, model.suppression
     marked = _mark(plan, held_out, suppression)
-    if plan.size_prior:
+    if plan.size_prior and plan.labelled_share == 1:
         suppression = _with_size_prior(images, suppression, marked)
         marked = _mark(plan, held_out, suppression) if suppression.size_weight else marked
-    kept, right, weights = marked
+    kept, right, weights, share = marked
     _, scores, classes, _ = Candidates.join(kept)
     sure = SURE * suppression.temperature
-    calibration = fit_calibration(scores, right, weights, classes, len(names), held_out.pull, sure)
+    calibration = fit_calibration(
+        scores, right, weights, classes, len(names), held_out.pull, sure, share
+    )
 
     # With true probabilities, F1 is highest at a threshold of half that F1 (Lipton et al. 2014).
     truth = replace(images.dataset, images=tuple(held_out.truth))
-    order = np.argsort(-calibration.probability(scores, classes), kind="stable")
-    f1 = 2 * np.cumsum(right[order]) / (np.cumsum(weights[order]) + max(held_out.objects, 1))
+    confidence = calibration.probability(scores, classes)
+    order, hits = (
+        np.argsort(-confidence, kind="stable"),
+        weights * chance_right(confidence, right, share),
+    )
+    objects = sum((~image.ignore).sum() / _share(plan, image) for image in held_out.truth)
+    f1 = 2 * np.cumsum(hits[order]) / (np.cumsum(weights[order]) + max(objects, hits.sum(), 1))
     # A few images are more like one another than like new ones, on which F1 will be lower.
     count = max(int(images.has_objects.sum()), 2)
     trust = count / (count + held_out.unseen_images)
-    unchecked = all(image.complete is False for image in held_out.truth)
-    least = LEAST_IF_PARTIAL if unchecked else LEAST_THRESHOLD
-    threshold = round(max(trust * float(f1.max(initial=0)) / 2, least), 2)
+    threshold = round(max(trust * float(f1.max(initial=0)) / 2, LEAST_THRESHOLD), 2)
     model = replace(model, suppression=suppression, calibration=calibration, threshold=threshold)
     detections = [
         model.calibrated(each, image.size, 0)
@@ -73,20 +81,18 @@ def crop_calibration(scores: Floats, is_object: Flags, logit: float = 1.0) -> Ca
 
 
 def _mark(plan: Plan, held_out: HeldOut, suppression: Suppression) -> _Marked:
-    kept, right, weights = [], [], []
+    kept, right, weights, share = [], [], [], []
     for image, found in zip(held_out.truth, held_out.found, strict=True):
         kept.append(suppression.apply(found, image.size))
-        outcomes = _outcomes(kept[-1], image, plan.match_overlap)
+        outcomes = _outcomes(kept[-1], without_guesses(image), plan.match_overlap)
         right.append(outcomes >= 0)
-        weights.append(np.where(right[-1], 1.0, _labelled_share(image) * (outcomes != IGNORED)))
-    return _Marked(kept, np.concatenate(right), np.concatenate(weights))
+        weights.append(1.0 * (outcomes != IGNORED))
+        share.append(np.full(len(outcomes), _share(plan, image)))
+    return _Marked(kept, *map(np.concatenate, (right, weights, share)))
 
 
-def _labelled_share(image: LabelledImage) -> float:
-    """Finds of guessed objects count for nothing, so false alarms must count as much less."""
-    if image.complete is not False or image.confidence is None or not len(image.boxes):
-        return 1.0
-    return float(np.mean(image.confidence == 1))
+def _share(plan: Plan, image: LabelledImage) -> float:
+    return plan.labelled_share if image.complete is False else 1.0
 
 
 def _outcomes(found: Candidates, image: LabelledImage, overlap: float) -> Ints:

@@ -3,7 +3,7 @@
 import dataclasses
 import math
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from hogdet.detection.search import Search
 from hogdet.detection.window import Window
 from hogdet.learn.calibration import MARGIN_PULL
 from hogdet.training.data.folds import Folds
+from hogdet.training.data.guesses import is_guessed
 from hogdet.training.data.images import Images
 from hogdet.training.data.sampling import background_views
 from hogdet.training.data.views import Views, rows_by_image
@@ -49,12 +50,19 @@ class Trained(NamedTuple):
     method: str
     notes: Sequence[str] = ()
     """These two are for the summary."""
+    finish: Callable[[Any], tuple[Model, int]] = lambda model: (model, 0)
+    """Given the calibrated model, does the rest of the learning. It also returns how many
+    unlabelled pictures it used."""
 
 
 def as_truth(image: LabelledImage, learned: Flags | bool = False) -> LabelledImage:
     """Boxes that were learned from, or that training itself has guessed, count for nothing."""
-    guessed = image.confidence is not None and image.confidence < 1
-    return dataclasses.replace(image, ignore=image.ignore | learned | guessed)
+    return dataclasses.replace(image, ignore=image.ignore | learned | is_guessed(image))
+
+
+def in_fold(folds: Folds, fold: int, indices: Ints) -> Ints:
+    """Those of the images that have a part in it. Fold -1 is everything."""
+    return np.array([i for i in indices if fold < 0 or fold in folds.in_image(i)], np.int64)
 
 
 def verified(
@@ -68,18 +76,16 @@ def verified(
 ) -> HeldOut:
     """One fold's proposals, as detection would judge them. Fold -1 is all of them."""
 
-    def in_fold(index: int, boxes: Boxes) -> Flags:
+    def inside(index: int, boxes: Boxes) -> Flags:
         own: Flags = folds.of(np.full(len(boxes), index), geometry.centres(boxes)) == fold
         return own | (fold < 0)
 
     def judge(index: int) -> Candidates:
         hits = proposals(index)
-        return model.verify(
-            images.pyramid(index), hits.select(in_fold(index, hits.boxes)), Search()
-        )
+        return model.verify(images.pyramid(index), hits.select(inside(index, hits.boxes)), Search())
 
-    indices = np.array([i for i in indices if fold < 0 or fold in folds.in_image(i)])
-    truth = [as_truth(images[i], ~in_fold(i, images[i].boxes)) for i in indices]
+    indices = in_fold(folds, fold, indices)
+    truth = [as_truth(images[i], ~inside(i, images[i].boxes)) for i in indices]
     return HeldOut(truth, workers.map("Scoring held-out images", judge, indices))
 
 

@@ -26,6 +26,8 @@ class Plan:
     """Whether to try marking small boxes down."""
     match_overlap: float
     """How well a held-out detection must fit a label to count as right."""
+    labelled_share: float = 1.0
+    """Of the objects in the partial pictures."""
 
 
 def make_plan(

@@ -4,26 +4,41 @@ from dataclasses import replace
 
 from hogdet.core import boxes as geometry
 from hogdet.core.words import counted
+from hogdet.datasets.selection import NO_LABELS
 from hogdet.evaluation import Evaluation
 from hogdet.training.data.images import Images
+from hogdet.training.gaps import undecided
 from hogdet.training.held_out import HeldOut, Trained
 from hogdet.training.plan import Plan
 
 
 def summary(
-    given: Images, images: Images, plan: Plan, trained: Trained, evaluation: Evaluation
+    given: Images,
+    images: Images,
+    plan: Plan,
+    trained: Trained,
+    evaluation: Evaluation,
+    unlabelled: int,
 ) -> str:
-    """`images` are the `given` ones, with any labels that training has guessed."""
+    """`images` are the `given` ones, with any labels that training has guessed.
+
+    unlabelled: how many further pictures it learned from.
+    """
     symmetry = plan.symmetry
     copies = [
         *["mirrored"] * symmetry.mirror,
-        *["in quarter turns"] * symmetry.quarter_turns,
+        *["in quarter turns"] * bool(symmetry.quarter_turns),
         *[f"turned up to {symmetry.rotation:g} degrees"] * bool(symmetry.rotation),
     ]
     width, height = geometry.sizes(plan.posed.truth).T
     some_lie = bool((width > height).mean() > 0.1)
+    notes = [
+        note for note in given.dataset.notes if not (unlabelled and note.startswith(NO_LABELS))
+    ]
     lines = [
-        f"Data: {replace(given.dataset, notes=images.dataset.notes).summary()}",
+        f"Data: {replace(given.dataset, notes=tuple(notes)).summary()}",
+        *([] if given.dataset.crops else [_labels(given, images, plan)]),
+        *([_unlabelled(unlabelled, len(given.dataset.unlabelled))] if unlabelled else []),
         *trained.notes,
         f"Model: {trained.method}" + (f"; examples also {' and '.join(copies)}" if copies else ""),
         f"Finds objects from {trained.model.size_range[0]:.0f} pixels tall"
@@ -32,6 +47,25 @@ def summary(
         _score(plan, trained.held_out, evaluation),
     ]
     return "\n".join(lines)
+
+
+def _labels(given: Images, images: Images, plan: Plan) -> str:
+    how = "judged from the images" if undecided(given).any() else "as told"
+    partial = sum(image.complete is False for image in images.dataset.images)
+    if not partial:
+        return f"Labels: complete ({how})"
+    return (
+        f"Labels: partial in {partial} of {counted(len(images), 'image')} ({how}). About "
+        f"{plan.labelled_share:.0%} of their objects have a box, and training looked for the rest; "
+        "if there are none, use --complete"
+    )
+
+
+def _unlabelled(used: int, offered: int) -> str:
+    return (
+        f"Unlabelled: also learned from {used} of {counted(offered, 'image')} with no labels, "
+        "after the score was taken (--unlabelled skip leaves them out)"
+    )
 
 
 def _score(plan: Plan, held_out: HeldOut, evaluation: Evaluation) -> str:

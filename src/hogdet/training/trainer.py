@@ -8,15 +8,14 @@ import numpy as np
 from hogdet.core.threads import kernels_on, serial_blas
 from hogdet.datasets import Dataset
 from hogdet.detection.model import Model, Scores
+from hogdet.training import gaps
 from hogdet.training.calibration import calibrate
 from hogdet.training.data.cache import Cache
 from hogdet.training.data.images import Images
-from hogdet.training.examples import judging
-from hogdet.training.examples.completion import completed
 from hogdet.training.examples.learner import learn_from_examples
 from hogdet.training.held_out import Trained
 from hogdet.training.networks import trainer as networks
-from hogdet.training.networks.starter import Start, starting_layers
+from hogdet.training.networks.starter import starting_layers
 from hogdet.training.plan import Plan, make_plan
 from hogdet.training.recipe import NetworkRecipe, Recipe, TemplateRecipe
 from hogdet.training.summary import summary
@@ -40,28 +39,28 @@ TRAINERS: dict[type[Recipe], Trainer] = {NetworkRecipe: networks, TemplateRecipe
 def train_model(
     dataset: Dataset, recipe: Recipe, seed: int, workers: Workers, cache: Cache | None = None
 ) -> Model:
-    trainer, (looking, fitting) = TRAINERS[type(recipe)], np.random.default_rng(seed).spawn(2)
-
-    def fit(complete: bool) -> tuple[Images, Plan, Trained]:
-        images = completed(given, complete, start, looking, workers)
-        planning, learning = fitting.spawn(2)
-        plan = make_plan(images, recipe, planning, workers)
-        return images, plan, trainer.fit(images, recipe, plan, learning, workers)
-
+    trainer, random = TRAINERS[type(recipe)], np.random.default_rng(seed)
+    planning, fitting, surveying = random.spawn(3)
     with serial_blas(), kernels_on(workers.threads):
-        given = trainer.prepare(dataset, recipe, cache or Cache(), workers)
-        start = starting_layers(recipe.starter, looking)
-        complete = not judging.few_among_many(given, start, looking, workers)
-        images, plan, trained = fit(complete)
-        if complete and _labels_are_missing(given, trained, start):
-            images, plan, trained = fit(False)
+        images = given = trainer.prepare(dataset, recipe, cache or Cache(), workers)
+        plan = make_plan(images, recipe, planning, workers)
+        told = not dataset.crops and any(each.complete is False for each in images.dataset.images)
+        trained = None if told else trainer.fit(images, recipe, plan, fitting, workers)
+        if trained is None or gaps.may_have_gaps(images, plan, trained):
+            estimate, filled = gaps.survey(images, recipe, plan, surveying, workers)
+            if trained is None or estimate.partial > 0.5:
+                images, own = filled, make_plan(filled, recipe, planning, workers)
+                plan = replace(own, folds=plan.folds, labelled_share=estimate.share)
+                trained = trainer.fit(images, recipe, plan, fitting, workers)
 
         model, evaluation = calibrate(images, plan, trained.model, trained.held_out)
+        model, unlabelled = trained.finish(model)
         is_scored = plan.folds.count > 1 and trained.held_out.objects
+        trained = trained._replace(model=model)
         return replace(
             model,
             held_out=Scores(evaluation.ap50, evaluation.f1) if is_scored else None,
-            summary=summary(given, images, plan, trained._replace(model=model), evaluation),
+            summary=summary(given, images, plan, trained, evaluation, unlabelled),
         )
 
 
@@ -74,10 +73,3 @@ def train_from_examples(
         return learn_from_examples(
             images, starting_layers(recipe.starter, random), random, workers, recipe.rotation
         )
-
-
-def _labels_are_missing(images: Images, trained: Trained, start: Start) -> bool:
-    return bool(judging.undecided(images).any()) and (
-        judging.lost_among_others(trained.held_out, trained.model.suppression.temperature)
-        or judging.has_twins(images, trained.model, start)
-    )

@@ -8,6 +8,7 @@ import numpy as np
 from PIL import Image
 
 from hogdet.core import boxes as geometry
+from hogdet.core.errors import HogdetError
 from hogdet.datasets import Dataset, LabelledImage
 from hogdet.detection.pyramid import Pyramid
 
@@ -49,6 +50,13 @@ class Cache:
                 self._room -= _bytes(pyramid)
                 self._kept[key] = image.source, pyramid  # Holding an array keeps its id its own.
         return pyramid
+
+    def decodes(self, image: LabelledImage) -> bool:
+        try:
+            self.pyramid(image)
+        except HogdetError:
+            return False
+        return True
 
     def _identity(self, image: LabelledImage) -> Hashable:
         if isinstance(image.source, Path) and image.source.exists():

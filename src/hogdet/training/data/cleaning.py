@@ -36,15 +36,11 @@ def cleaned(
 
     window, margin: what the positive crops were cut as, if they were.
     """
-
-    def decodes(index: int) -> bool:
-        try:
-            cache.pyramid(dataset.images[index])
-        except HogdetError:
-            return False
-        return True
-
-    whole = workers.map("Reading the images", decodes, range(len(dataset)))
+    whole = workers.map(
+        "Reading the images",
+        lambda index: cache.decodes(dataset.images[index]),
+        range(len(dataset)),
+    )
     damaged = [image.name for image, good in zip(dataset.images, whole, strict=True) if not good]
     notes = (
         [f"skipped {len(damaged)} images that are damaged: {listed(damaged)}"] if damaged else []

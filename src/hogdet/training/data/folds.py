@@ -1,5 +1,7 @@
 """Which part of the data each sample is held out with."""
 
+from collections import defaultdict
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -22,6 +24,10 @@ class Folds:
     borders: Floats | None = None
     """If only one view has objects, images are cut into strips at these coordinates instead."""
     axis: int = 0
+
+    @staticmethod
+    def none(images: int) -> "Folds":
+        return Folds(1, np.zeros(images, np.int64))
 
     def of(self, image: Ints, points: Floats) -> Ints:
         if self.borders is None:
@@ -47,7 +53,7 @@ def make_folds(images: Images, most: int) -> Folds:
     counts = _tally(objects.class_id, folds.of(objects.image, geometry.centres(objects.boxes)))
     untaught = np.count_nonzero(counts, axis=1) == 1
     if untaught[objects.class_id].mean() >= 0.5 or len(objects.boxes) < FEWEST_OBJECTS:
-        return Folds(1, np.zeros(len(images), int))
+        return Folds.none(len(images))
     return folds
 
 
@@ -61,11 +67,12 @@ def _divide(images: Images, most: int) -> Folds:
     ]
     of_image = np.zeros(len(images), int)
     if len(views) > 1:
-        count = min(most, len(views))
-        backgrounds = np.flatnonzero(~images.has_objects)
-        object_views = np.array(view_of)[labelled.searchsorted(images.objects.image)]
-        of_image[labelled] = _deal_views(object_views, images.objects.class_id, count)[view_of]
-        of_image[backgrounds] = _deal(len(backgrounds), count)
+        classes_of: list[set[int]] = [set() for _ in views]
+        for index, view in zip(labelled, view_of, strict=True):
+            classes_of[view] = classes_of[view] or set(images[index].class_id.tolist())
+        count, backgrounds = min(most, len(views)), np.flatnonzero(~images.has_objects)
+        of_image[labelled] = _deal(classes_of, most)[view_of]
+        of_image[backgrounds] = _deal([()] * len(backgrounds), count)
         return Folds(count, of_image)
 
     points = geometry.centres(images.objects.boxes[images.objects.image == labelled[0]])
@@ -82,21 +89,6 @@ def _layout(images: Images, index: int) -> object:
     return image.size, tuple(sorted(map(tuple, coarse.tolist())))
 
 
-def _deal_views(object_views: Ints, class_id: Ints, count: int) -> Ints:
-    """Each view's fold. If the files are sorted by class, each class is dealt out on its own."""
-    views, classes = np.unique([object_views, class_id], axis=1)
-    folds = _deal(views.max() + 1, count)
-    counts = _tally(classes, folds[views])
-    totals = counts.sum(axis=1)
-    if not ((totals > 1) & (counts.max(axis=1) > MOST_IN_A_FOLD * totals)).any():
-        return folds
-    folds[:] = -1
-    for each in np.argsort(totals, kind="stable"):  # A view goes with its rarest class.
-        own = views[(classes == each) & (folds[views] < 0)]
-        folds[own] = (_deal(len(own), count) + np.count_nonzero(folds >= 0)) % count
-    return folds
-
-
 def _tally(classes: Ints, folds: Ints) -> Ints:
     """How often each class, a row, is in each fold, a column."""
     counts = np.zeros((classes.max() + 1, folds.max() + 1), int)
@@ -104,11 +96,20 @@ def _tally(classes: Ints, folds: Ints) -> Ints:
     return counts
 
 
-def _deal(items: int, count: int) -> Ints:
-    """Runs that grow with their place in the list, so that adding an image moves no other."""
-    folds: list[int] = []
-    for run in range(items):
-        folds += [run % count] * (len(folds) // RUN_SHARE + 1)
-        if len(folds) >= items:
-            break
-    return np.array(folds[:items], np.int64)
+def _deal(classes_of: Sequence[Collection[int]], count: int) -> Ints:
+    """Each item's fold depends only on those before it, so adding one at the end moves no other.
+
+    Runs grow with their place in the list. One ends early if its fold holds most of a class, as it
+    would where the files are sorted by class.
+    """
+    seen: defaultdict[int, Ints] = defaultdict(lambda: np.zeros(count, np.int64))
+    folds, fold, left = np.zeros(len(classes_of), np.int64), -1, 0
+    for item, classes in enumerate(classes_of):
+        for _ in range(count):
+            if left and all(seen[c][fold] <= MOST_IN_A_FOLD * seen[c].sum() for c in classes):
+                break
+            fold, left = (fold + 1) % count, item // RUN_SHARE + 1
+        folds[item], left = fold, left - 1
+        for each in classes:
+            seen[each][fold] += 1
+    return folds

@@ -13,19 +13,21 @@ class Symmetry:
     """Which copies of an object are fair examples of its class."""
 
     mirror: bool
-    quarter_turns: bool = False
+    quarter_turns: float = 0.0
+    """The share of the copies that get a random number of them."""
     rotation: float = 0.0
     """Degrees either way."""
 
     @property
     def turns(self) -> bool:
-        return self.quarter_turns or self.rotation > 0
+        return self.quarter_turns > 0 or self.rotation > 0
 
     def draw(self, count: int, random: np.random.Generator) -> tuple[Floats, Flags]:
         """Random angles, in radians, and which of the copies are mirrored."""
         angle = np.radians(random.uniform(-1, 1, count) * self.rotation)
         if self.quarter_turns:
-            angle += random.integers(4, size=count) * np.pi / 2
+            turned = random.random(count) < self.quarter_turns
+            angle += turned * random.integers(4, size=count) * np.pi / 2
         return angle, (random.random(count) < 0.5) & self.mirror
 
     def poses(self, views: Views, copy: Ints, random: np.random.Generator) -> Views:

@@ -1,78 +1,79 @@
-"""Whether mirrored and turned copies of the labelled objects are fair examples."""
+"""Whether mirrored and turned copies of the labelled objects are fair examples.
+
+Each question is a held-out trial. The other pictures show how an object of a class differs from its
+altered copy. If that tells this picture's objects from their copies too, such copies do not occur.
+"""
+
+from collections.abc import Iterator
 
 import numpy as np
 
 from hogdet.core import boxes as geometry
-from hogdet.core.arrays import Floats, Ints, Planes
+from hogdet.core.arrays import Flags, Floats, Ints, Planes
 from hogdet.detection.window import Window
 from hogdet.features.fhog import FHOG
-from hogdet.training.data.images import Images
+from hogdet.training.data.images import CROWDING, Images
 from hogdet.training.data.poses import Symmetry
 from hogdet.training.data.views import Views, cut_all
 from hogdet.training.recipe import Recipe
 from hogdet.training.workers import Workers
 
 OBJECTS_COMPARED, FEWEST_TO_JUDGE = 300, 8
-CLEARLY_FURTHER = 1.25  # In squared distance.
-_THUMBNAIL = Window((48, 48), (44, 44))
+ONE_HANDED = 0.025  # Agreement. Most objects have under 0.02, mixed words 0.07, arrows 0.5.
+UPRIGHT = 0.1  # Faces, people and traffic have more. Turns fade out towards it.
+MOST_TURNED = 0.6
+_THUMBNAIL = Window((64, 64), (60, 60))
 
 
 def find_symmetry(
     images: Images, recipe: Recipe, random: np.random.Generator, workers: Workers
 ) -> Symmetry:
-    """Follow the recipe. Where it is silent, see what an altered object's nearest neighbour is."""
-    classes = images.objects.class_id
-    mirror = None if recipe.mirror is None else bool(recipe.mirror)
-    rotation = min(recipe.rotation or 0, 180)
+    """Follow the recipe, and where it is silent, the trials."""
+    mirror, rotation = recipe.mirror, min(recipe.rotation or 0, 180)
     if images.oriented and recipe.rotation is None:
         rotation = rotation_of(images.objects.boxes[:, 4])
     is_settled = recipe.rotation is not None or images.oriented
     if mirror is not None and is_settled:
         return Symmetry(mirror, rotation=rotation)
 
-    # Taking from each class in turn gives the rare ones their say.
-    order = random.permutation(len(classes))
-    turn = np.zeros(len(order))
-    for each in np.unique(classes):
-        turn[classes[order] == each] = np.arange((classes == each).sum())
-    objects = Views.upright(*images.objects)[
-        order[np.argsort(turn, kind="stable")[:OBJECTS_COMPARED]]
-    ]
+    objects = _some_objects(images, random)
     crops = cut_all(images, objects, _THUMBNAIL, workers)
     shapes = np.log(np.divide(*geometry.sizes(objects.truth).T))
+    plain, weights = (
+        _describe(crops, shapes),
+        np.bincount(objects.image)[objects.image] ** -CROWDING,
+    )
 
-    plain = _describe(crops, shapes)
-
-    def distances(features: Floats) -> Floats:
-        """From each of these, altered objects, to each object as labelled."""
-        squares: Floats = (features**2).sum(axis=1)[:, None] + (plain**2).sum(axis=1)
-        return squares - 2 * features @ plain.T
-
-    itself = np.diag(np.full(len(objects), np.inf))
-    labelled = distances(plain) + itself
-    # Objects of one photograph are alike for other reasons, so look in the others if possible.
-    same_image = objects.image[:, None] == objects.image
-    others = np.where(same_image, np.inf, 0) if len(set(objects.image.tolist())) > 3 else itself
-    usual = (labelled + others).min(axis=1)
+    def handedness(altered: Floats) -> float:
+        """How clearly the copies differ from the objects: of all, or of the clearest class."""
+        agreement = _agreement(plain - altered, objects, weights)
+        groups = _groups(objects.class_id, ~np.isnan(agreement))
+        return max((_at_least(agreement[each], weights[each]) for each in groups), default=0.0)
 
     if mirror is None:
-        mirrored = distances(_describe(crops[..., ::-1], shapes))
-        # Arrows and letters all face one way: no mirror image finds nearly as close a match.
-        one_handed = np.mean((mirrored + others).min(axis=1) > CLEARLY_FURTHER * usual) > 0.9
-        mirror = not (
-            (one_handed and len(objects) >= FEWEST_TO_JUDGE)
-            or _changes_class(mirrored, labelled, objects.class_id)
-        )
+        mirror = handedness(_describe(crops[..., ::-1], shapes)) < ONE_HANDED
     if is_settled or len(objects) < FEWEST_TO_JUDGE:
         return Symmetry(mirror, rotation=rotation)
+    left, half, right = (
+        _describe(np.rot90(crops, turns, (2, 3)), shapes * (-1) ** turns) for turns in (1, 2, 3)
+    )
+    upright = max(handedness(half), handedness((left + right) / 2), 0) / UPRIGHT
+    return Symmetry(mirror, quarter_turns=MOST_TURNED * max(1 - upright, 0))
 
-    # If objects lie at any angle, a turned one finds as close a match as one left alone.
-    for quarters in (1, 2):
-        turned = distances(_describe(np.rot90(crops, quarters, (2, 3)), shapes * (-1) ** quarters))
-        closer = np.mean((turned + others).min(axis=1) < usual)
-        if closer < 0.25 or _changes_class(turned, labelled, objects.class_id):
-            return Symmetry(mirror)
-    return Symmetry(mirror, quarter_turns=True)
+
+def _at_least(values: Floats, weights: Floats) -> float:
+    """The mean, less what chance could have given."""
+    shares = weights / weights.sum()
+    return float(shares @ values - 1.5 * np.linalg.norm(shares * values))
+
+
+def _some_objects(images: Images, random: np.random.Generator) -> Views:
+    """Taking from each class in turn gives the rare ones their say."""
+    classes = images.objects.class_id
+    order, turn = random.permutation(len(classes)), np.zeros(len(classes))
+    for each in np.unique(classes):
+        turn[classes[order] == each] = np.arange((classes == each).sum())
+    return Views.upright(*images.objects)[order[np.argsort(turn, kind="stable")[:OBJECTS_COMPARED]]]
 
 
 def rotation_of(angles: Floats) -> float:
@@ -82,15 +83,24 @@ def rotation_of(angles: Floats) -> float:
 
 
 def _describe(crops: Planes, shapes: Floats) -> Floats:
-    grids = FHOG(colour=True).grids(np.ascontiguousarray(crops))
-    return np.column_stack([grids.reshape(len(crops), -1), 3 * shapes]).astype(np.float32)
+    grids = FHOG(4, colour=True).grids(np.ascontiguousarray(crops))
+    return np.column_stack([grids.reshape(len(crops), -1), shapes]).astype(np.float32)
 
 
-def _changes_class(altered: Floats, labelled: Floats, class_id: Ints) -> bool:
-    """Whether some class, once altered, is taken for another far more often than it already is."""
-    now_wrong = class_id[altered.argmin(axis=1)] != class_id
-    was_wrong = class_id[labelled.argmin(axis=1)] != class_id
-    counts = np.maximum(np.bincount(class_id), 1)
-    rise = np.bincount(class_id, now_wrong * 1.0 - was_wrong) / counts
-    # In a small class, much of a rise could be chance.
-    return bool((rise > 0.25 + 1 / np.sqrt(counts + 1)).any())
+def _agreement(changes: Floats, objects: Views, weights: Floats) -> Floats:
+    """The mean cosine of each object's change with its class's elsewhere, or NaN if it has none."""
+    changes = changes / (np.linalg.norm(changes, axis=1, keepdims=True) + 1e-9)
+    # Objects of one photograph are alike for other reasons, so look in the others if possible.
+    source = objects.image if len(np.unique(objects.image)) > 3 else np.arange(len(objects))
+    others = weights * (objects.class_id[:, None] == objects.class_id) * (source[:, None] != source)
+    totals = np.where(others.any(axis=1), others.sum(axis=1), np.nan)
+    agreement: Floats = (changes @ changes.T * others).sum(axis=1) / totals
+    return agreement
+
+
+def _groups(class_id: Ints, judged: Flags) -> Iterator[Flags]:
+    """All the objects, and each class that has enough to speak for itself."""
+    if judged.any():
+        yield judged
+    for each in np.flatnonzero(np.bincount(class_id[judged]) >= FEWEST_TO_JUDGE):
+        yield judged & (class_id == each)

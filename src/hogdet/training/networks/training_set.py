@@ -9,11 +9,13 @@ from hogdet.core.arrays import Boxes, Flags, Floats, Ints
 from hogdet.detection.candidates import Candidates
 from hogdet.learn.calibration import sigmoid
 from hogdet.training.data.folds import Folds
-from hogdet.training.data.images import Images
+from hogdet.training.data.guesses import is_guessed
+from hogdet.training.data.images import CROWDING, Images
 from hogdet.training.data.poses import Symmetry
 from hogdet.training.data.views import Views
 
 UNLABELLED_PULL = 0.1  # Where labels are missing, no background is pulled down harder than this.
+GUESSES_A_LABEL = 2.0  # Guessed objects are drawn at most so often for each labelled one.
 
 
 class Weighted(NamedTuple):
@@ -34,9 +36,8 @@ class TrainingSet:
     def __init__(self, images: Images, symmetry: Symmetry, folds: Folds, without: int = -1) -> None:
         """Everything but the fold `without`."""
         self.images, self.symmetry, self._folds, self._without = images, symmetry, folds, without
-        image, boxes, class_id = images.objects
-        # A rare class is drawn more often than its share, and less often than an equal one.
-        self.objects = self.weighted(image, boxes, np.bincount(class_id)[class_id] ** -0.5)
+        image, boxes, _ = images.objects
+        self.objects = self.weighted(image, boxes, _object_weights(images))
         self.partial = np.array([image.complete is False for image in images.dataset.images])
         self.is_slanted = symmetry.rotation > 0 and not images.oriented
         """Whether upright boxes are turned by more than quarters, for which their slant matters."""
@@ -77,3 +78,14 @@ class TrainingSet:
         sides = np.minimum(least * np.exp(random.exponential(0.7, count)), sizes.min(axis=1))
         centres = sizes * random.random((count, 2))
         return image, self.images.level(geometry.around(centres, np.column_stack([sides, sides])))
+
+
+def _object_weights(images: Images) -> Floats:
+    """A sparse picture or a rare class gets more than its share, and less than an equal one."""
+    image, _, class_id = images.objects
+    weights: Floats = np.bincount(image)[image] ** -CROWDING
+    weights *= np.bincount(class_id, weights)[class_id] ** -0.5
+    guessed = np.concatenate([is_guessed(each)[~each.ignore] for each in images.dataset.images])
+    most = GUESSES_A_LABEL * weights[~guessed].sum()
+    weights[guessed] *= most / max(weights[guessed].sum(), most)
+    return weights

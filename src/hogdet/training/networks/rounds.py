@@ -1,0 +1,122 @@
+"""Both networks learn in rounds, and each round's mistakes are the next one's hard negatives."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from hogdet.core.arrays import Ints
+from hogdet.detection.candidates import Candidates
+from hogdet.detection.networks.model import NetworkModel
+from hogdet.detection.nms import Suppression
+from hogdet.detection.search import Search
+from hogdet.learn.calibration import Calibration
+from hogdet.training.data.images import Images
+from hogdet.training.held_out import HeldOut, in_fold, verified
+from hogdet.training.networks.descent import Schedule
+from hogdet.training.networks.plan import plan_networks
+from hogdet.training.networks.proposer import train_proposer
+from hogdet.training.networks.starter import starting_layers
+from hogdet.training.networks.training_set import TrainingSet, Weighted
+from hogdet.training.networks.verifier import POOR_FIT, assign, train_verifier
+from hogdet.training.plan import Plan, overlap_limits
+from hogdet.training.recipe import NetworkRecipe
+from hogdet.training.workers import Workers
+
+PROPOSER_STEPS = 1.2  # For each of the verifier's, which take five times as long.
+RATE = 0.02
+# Training sees more proposals than detection will.
+TRAINING_FLOOR, TRAINING_BUDGET, SPARE_LOOKS = -5.6, 4.0, 60
+IMAGES_TO_SCAN, STEPS_AN_IMAGE = 2500, 3  # So many are scanned, or more in a long training.
+LOGIT_PULL = 1.0  # Logits are nearly calibrated, so a few images move them little.
+UNSEEN_IMAGES = 1.5
+
+
+class Learner:
+    """A model in training. Its `images` may be given other labels between rounds."""
+
+    def __init__(
+        self,
+        images: Images,
+        recipe: NetworkRecipe,
+        plan: Plan,
+        random: np.random.Generator,
+        workers: Workers,
+    ) -> None:
+        self.images, self.recipe, self.plan = images, recipe, plan
+        self.random, self.workers = random, workers
+        names = images.dataset.class_names
+        own = plan_networks(images, plan.posed, recipe, plan.symmetry)
+        start = starting_layers(recipe.starter, random).with_classes(len(names))
+        start = start.with_angles(images.oriented)
+        self.steps = own.steps
+        self.model = NetworkModel(
+            class_names=names,
+            proposer=replace(own.proposer, layers=start.proposer),
+            verifier=replace(own.verifier, layers=start.verifier),
+            suppression=Suppression(*overlap_limits(images, by_class=True)),
+            calibration=Calibration(),
+            crop_calibration=Calibration(),
+        )
+        self.scanned = images.some(max(IMAGES_TO_SCAN, own.steps // STEPS_AN_IMAGE), random)
+        self._hits: dict[int, Candidates] = {}
+
+    def learn(self, share: float, without: int = -1) -> None:
+        """For that share of the steps, from everything but one fold."""
+        examples = TrainingSet(self.images, self.plan.symmetry, self.plan.folds, without)
+        image, boxes, weights = examples.proposed(self._hits)
+        assigned = assign(self.images, image, boxes)
+        wrong = Weighted(
+            image, boxes, weights**2 * (assigned.known & (assigned.overlap < POOR_FIT))
+        )
+        schedule = self._schedule("Training the proposal network", PROPOSER_STEPS * share)
+        proposer = train_proposer(
+            self.model.proposer, examples, wrong, schedule, self.random, self.workers
+        )
+        self.model = replace(self.model, proposer=proposer)
+        self._hits = self._scan()
+        proposed = examples.proposed(self._hits)
+        schedule = self._schedule("Training the verifier", share)
+        verifier = train_verifier(
+            self.model.verifier, examples, proposed, schedule, self.random, self.workers
+        )
+        self.model = replace(self.model, verifier=verifier)
+
+    def in_fold(self, fold: int) -> Ints:
+        return in_fold(self.plan.folds, fold, self.scanned)
+
+    def held_out(self, fold: int) -> HeldOut:
+        def proposals(index: int) -> Candidates:
+            return self._hits[index].select(self._hits[index].scores >= self.model.proposer.floor)
+
+        return self.judged(
+            verified(
+                self.images,
+                self.plan.folds,
+                fold,
+                self.model,
+                proposals,
+                self.scanned,
+                self.workers,
+            )
+        )
+
+    @staticmethod
+    def judged(held_out: HeldOut) -> HeldOut:
+        """As the result of a network, for calibration."""
+        return held_out._replace(pull=LOGIT_PULL, unseen_images=UNSEEN_IMAGES)
+
+    def _schedule(self, stage: str, share: float) -> Schedule:
+        steps = max(round(share * self.steps), 1)
+        return Schedule(stage, steps, RATE, self.recipe.weight_decay, self.images.cache.holds_all)
+
+    def _scan(self) -> dict[int, Candidates]:
+        """The best of each image's hits."""
+        eager = replace(self.model.proposer, floor=TRAINING_FLOOR)
+        shortlist = replace(self.model.verifier.shortlist, budget=TRAINING_BUDGET)
+
+        def best(index: int) -> Candidates:
+            looks = shortlist.looks(self.images[index].size, eager.size_range[0]) + SPARE_LOOKS
+            return shortlist.best(eager.scan(self.images.pyramid(index), Search()), looks)
+
+        hits = self.workers.map("Scanning", best, self.scanned)
+        return dict(zip(self.scanned.tolist(), hits, strict=True))
