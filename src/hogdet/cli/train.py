@@ -3,12 +3,12 @@
 import time
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
 from hogdet.cli import terminal
-from hogdet.cli.options import Bands, Frame, Threads, Unlabelled, parse_bands
+from hogdet.cli.options import Bands, Frame, Threads, parse_bands
 from hogdet.core.output_kinds import MODEL
 from hogdet.core.outputs import check_outputs
 
@@ -27,7 +27,10 @@ def train(
     negatives: Annotated[
         Path | None, typer.Option(metavar="DIR", help="More images that hold no object.")
     ] = None,
-    unlabelled: Unlabelled = "skip",
+    unlabelled: Annotated[
+        Literal["learn", "skip", "background"],
+        typer.Option(help="Learn from images with no labels, skip them, or take them as empty."),
+    ] = "learn",
     frame: Frame = "auto",
     bands: Bands = None,
     complete: Annotated[

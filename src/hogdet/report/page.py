@@ -11,7 +11,7 @@ from hogdet.core.files import StrPath
 from hogdet.core.output_kinds import REPORT
 from hogdet.core.outputs import write_output
 from hogdet.evaluation import CropEvaluation, Evaluation
-from hogdet.evaluation.mistakes import Mistake, SizeRange, find_mistakes
+from hogdet.evaluation.mistakes import Cause, Mistake, SizeRange, find_mistakes
 from hogdet.report import charts
 from hogdet.report.advice import advise
 from hogdet.report.gallery import close_up
@@ -52,18 +52,21 @@ def render_report(
             title=title, figures=evaluation.to_dict(), det_curve=charts.det_curve(evaluation)
         )
     mistakes = find_mistakes(evaluation, size_range, either_way)
+    alarms = mistakes.false_alarms
     return templates.get_template("scenes.html").render(
         title=title,
         evaluation=evaluation,
         mistakes=mistakes,
         advice=advise(evaluation, mistakes),
         charts=charts,
-        false_alarms=_gallery(evaluation, mistakes.false_alarms),
+        unlabelled=_gallery(evaluation, [m for m in alarms if m.cause is Cause.NO_LABEL]),
+        false_alarms=_gallery(evaluation, [m for m in alarms if m.cause is not Cause.NO_LABEL]),
         misses=_gallery(evaluation, mistakes.misses),
     )
 
 
-def _gallery(evaluation: Evaluation, mistakes: list[Mistake]) -> list[dict[str, Any]]:
+def _gallery(evaluation: Evaluation, mistakes: list[Mistake]) -> tuple[list[dict[str, Any]], int]:
+    """The first few as cards, and how many there are."""
     cards = []
     for mistake in mistakes[:GALLERY_SIZE]:
         image, found = evaluation.truth.images[mistake.image], evaluation.found[mistake.image]
@@ -71,7 +74,7 @@ def _gallery(evaluation: Evaluation, mistakes: list[Mistake]) -> list[dict[str, 
         labels = evaluation.boxes_of(image)[~image.ignore]
         picture = close_up(image, mistake.box, labels, detections)
         cards.append({"mistake": mistake, "file": _shareable(image.name), "picture": picture})
-    return cards
+    return cards, len(mistakes)
 
 
 def _shareable(name: str) -> str:

@@ -6,6 +6,7 @@ from hogdet.core import boxes as geometry
 from hogdet.core.words import counted
 from hogdet.datasets.selection import NO_LABELS
 from hogdet.evaluation import Evaluation
+from hogdet.training.data.cleaning import box_name
 from hogdet.training.data.images import Images
 from hogdet.training.gaps import undecided
 from hogdet.training.held_out import HeldOut, Trained
@@ -54,10 +55,19 @@ def _labels(given: Images, images: Images, plan: Plan) -> str:
     partial = sum(image.complete is False for image in images.dataset.images)
     if not partial:
         return f"Labels: complete ({how})"
+    finds = [
+        (confidence, box_name(image, box))
+        for image in images.dataset.images
+        if image.confidence is not None
+        for confidence, box in zip(image.confidence, image.boxes, strict=True)
+        if confidence < 1
+    ]
+    surest = [name for _, name in sorted(finds, reverse=True)[:3]]
     return (
         f"Labels: partial in {partial} of {counted(len(images), 'image')} ({how}). About "
         f"{plan.labelled_share:.0%} of their objects have a box, and training looked for the rest; "
         "if there are none, use --complete"
+        + (f"\nSurest finds with no label: {'; '.join(surest)}" if surest else "")
     )
 
 
