@@ -66,7 +66,6 @@ def learn_from_examples(
         verifier=replace(
             plan.verifier,
             layers=start.verifier,
-            second_look="same",
             size_limits=(float(sizes.min()) / 2, float(sizes.max()) * 2),
             shortlist=Shortlist(budget=BUDGET),
         ),
@@ -99,10 +98,12 @@ def learn_from_examples(
         verifier = train_verifier(
             model.verifier, known, known.proposed(hits), second, random, workers
         )
+        verifier = replace(verifier, second_look="mirrored" if known.symmetry.mirror else "same")
         return replace(model, proposer=proposer, verifier=verifier)
 
+    starter = model.verifier
     model = learn(images, FIRST, mine=False)
-    model = learn(with_matches(images, model, symmetry, random), STEPS, mine=True)
+    model = learn(with_matches(images, model, starter, symmetry, random), STEPS, mine=True)
     return replace(model, linearised=linearised(images, model.verifier, random, workers))
 
 

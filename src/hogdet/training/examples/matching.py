@@ -13,6 +13,7 @@ from hogdet.core import turned
 from hogdet.core.arrays import Boxes, Flags, Floats, Ints
 from hogdet.detection.candidates import Candidates, outlines
 from hogdet.detection.networks.model import NetworkModel
+from hogdet.detection.networks.verifier import Verifier
 from hogdet.detection.nms import nms
 from hogdet.learn.discriminant import fit_discriminant
 from hogdet.training.data.images import Images, with_guesses
@@ -35,11 +36,18 @@ LEAST_TYPICAL = 0.3  # Of an example's likeness to itself. So a lone object matc
 
 
 def with_matches(
-    images: Images, model: NetworkModel, symmetry: Symmetry, random: np.random.Generator
+    images: Images,
+    model: NetworkModel,
+    starter: Verifier,
+    symmetry: Symmetry,
+    random: np.random.Generator,
 ) -> Images:
     """Likely matches become labels, possible ones ignore regions, and all else background."""
-    seen, (image, objects, class_id) = describe_proposals(model, images, random), images.objects
-    examples = describe_examples(model.verifier, images, symmetry, random)
+    seen, (image, objects, class_id) = (
+        describe_proposals(model, starter, images, random),
+        images.objects,
+    )
+    examples = describe_examples(starter, images, symmetry, random)
     # Side by side, the images are one, in which no two images' boxes meet.
     shift = 2.0 * images.sizes.max() * images.level(np.array([[1, 0, 1, 0]]))[0]
     boxes = seen.boxes + np.outer(seen.image, shift)
@@ -60,7 +68,7 @@ def with_matches(
         same, different = copies_among(images, each, seen.image[rows], seen.boxes[rows])
         if not different.any() and len(rejected):
             owner = np.repeat(np.arange(len(images)), list(map(len, refused)))
-            wrong = describe(model.verifier, images, owner, rejected - np.outer(owner, shift))
+            wrong = describe(starter, images, owner, rejected - np.outer(owner, shift))
             nearest = [
                 _distances(seen.features[rows], x) for x in (wrong, examples[class_id == each])
             ]
