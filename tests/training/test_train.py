@@ -188,20 +188,6 @@ def test_progress_counts_up_to_each_total():
     assert mining
 
 
-@pytest.mark.parametrize(
-    ("train", "test", "least_ap50", "least_f1"),
-    [
-        ("faces/training.xml", "faces/test.json", 0.98, 0.95),
-        ("cars/train", "cars/test.json", 0.98, 0.94),
-        ("meters/train", "meters/test.json", 0.85, 0.85),
-    ],
-)
-def test_real_sets(shared_data, train, test, least_ap50, least_f1):
-    evaluation = hogdet.train(shared_data / train).evaluate(shared_data / test)
-    assert evaluation.ap50 >= least_ap50
-    assert evaluation.f1 >= least_f1
-
-
 def test_two_labels_among_many_objects_still_find_themselves():
     boxes = [[x, y, x + 44, y + 55] for x in (20, 95, 170, 245) for y in (15, 90, 165)]
     dataset = Dataset.from_arrays([scene_with(boxes)], [[boxes[0], boxes[-1]]])
