@@ -5,14 +5,17 @@ import json
 import os
 from zipfile import ZipFile
 
+import numpy as np
 import pytest
 import yaml
 from labelling_fakes import SQUARES, opened, write_picture, write_yolo
 from pycocotools.coco import COCO
 
 from hogdet import HogdetError
+from hogdet.core.boxes import iou
 from hogdet.datasets import read_dataset
 from hogdet.datasets.formats.page import Box
+from hogdet.datasets.formats.page.sheets import outlines
 from hogdet.labelling import downloads
 
 BOX = Box(SQUARES[0], 0)
@@ -105,6 +108,20 @@ def test_the_yolo_zip_holds_what_its_data_yaml_names(tmp_path, name):
     stems = [file.stem for file in sorted((copy / config["train"]).glob("*.png"))]
     assert stems == ["a-2", "a", "classes-2"]
     assert [len(image.boxes) for image in read_dataset(copy).images] == [1, 1, 1]
+
+
+@pytest.mark.parametrize("format", ["coco", "csv", "voc", "yolo"])
+def test_turned_boxes_are_kept_through_a_download(tmp_path, folder, format):
+    workspace, turned = opened(folder), Box((150, 180, 250, 220), 0, angle=30)
+    workspace.edit("a.png", {"x": turned}, complete=True)
+    workspace.edit("b.png", {"x": BOX}, complete=True)
+    copy = fetched(opened(folder), format, tmp_path / "copy")
+    for name in ("a.png", "b.png") if format in ("coco", "csv") else ():
+        write_picture(copy / name)
+    again = opened(copy)
+    found = [again.sheet(name).objects[0] for name in again.names]
+    assert np.diag(iou(outlines(found), outlines([turned, BOX]))).min() > 0.99
+    assert found[0].angle == pytest.approx(30, abs=0.1)
 
 
 def test_counts_wait_for_the_model_and_keep_names_as_text(folder, fits):

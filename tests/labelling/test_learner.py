@@ -3,12 +3,13 @@ import threading
 import numpy as np
 import pytest
 from labelling_browsers import eventually
-from labelling_fakes import SQUARES, SquareDetector, opened, write_picture
+from labelling_fakes import SQUARES, SquareDetector, opened, write_picture, write_yolo
 from PIL import Image
 from scenes import labelled_set
 
 from hogdet import HogdetError
 from hogdet.core.boxes import iou
+from hogdet.datasets import read_dataset
 from hogdet.datasets.formats.page import Box, Sheet
 from hogdet.labelling import Learner, choice
 from hogdet.labelling.suggestions import Suggestion, unanswered
@@ -156,6 +157,15 @@ def test_the_test_split_is_not_learned(folder, fits):
     workspace = opened(folder)
     fits.learner(workspace).step()
     assert [image.name for image in fits.full[0].images] == ["a.png", "b.png", "c.png"]
+
+
+def test_a_split_that_is_opened_by_itself_is_learned(tmp_path, fits):
+    write_yolo(tmp_path, {"train/a": [0], "val/b": [0]}, ["nut"])
+    workspace = opened(tmp_path / "images" / "val")
+    workspace.edit("b.png", {"x": Box(SQUARES[1], 0)})
+    assert places(fits.learner(workspace).suggest("b.png")) == SQUARES[2:]
+    assert len(read_dataset(workspace.folder, split="test").images[0].boxes) == 2
+    assert [image.name for image in read_dataset(tmp_path).images] == ["images/train/a.png"]
 
 
 def test_a_failed_training_is_told_and_not_repeated(workspace):

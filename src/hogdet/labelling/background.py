@@ -82,11 +82,15 @@ class BackgroundTraining:
 
         yielding: gives up as soon as the labels change.
         """
-        revision = self.workspace.revision
+        revision = -1
 
         def report(stage: str, done: int, total: int) -> None:
+            nonlocal revision
             if yielding and self.workspace.revision != revision:
-                raise HogdetError("the labels have changed")
+                latest = self.workspace.revision
+                if examples.latest(self.workspace, MOST_TRAINED) != self._trained_on:
+                    raise HogdetError("the labels have changed")
+                revision = latest
             self._report(stage, done, total)
 
         with self._training_lock:

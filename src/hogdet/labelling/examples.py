@@ -28,7 +28,7 @@ class Examples(NamedTuple):
 def trainable(workspace: Workspace) -> list[str]:
     """The labelled pictures outside any validation or test split, the last to change first."""
     usable = (name for name in workspace.labelled() if name not in workspace.problems)
-    return [name for name in usable if not workspace.sheet(name).kept_back]
+    return [name for name in usable if not workspace.is_kept_back(name)]
 
 
 def finished(workspace: Workspace) -> set[str]:
@@ -37,8 +37,8 @@ def finished(workspace: Workspace) -> set[str]:
 
 def unlabelled(workspace: Workspace) -> tuple[Path, ...]:
     with workspace.lock:
-        sheets = {workspace.folder / name: workspace.sheet(name) for name in workspace.unfinished()}
-    return tuple(path for path, sheet in sheets.items() if sheet.is_blank and not sheet.kept_back)
+        blank = (name for name in workspace.unfinished() if workspace.sheet(name).is_blank)
+        return tuple(workspace.folder / name for name in blank if not workspace.is_kept_back(name))
 
 
 def latest(workspace: Workspace, most: int, apart_from: Set[int] | None = None) -> Examples:

@@ -63,8 +63,9 @@ def set_around(folder: Path) -> Path:
     for below in (folder, *folder.parents[:-1]):
         is_split = is_split_name(below.name) and (is_part or below == folder)
         is_part = bool(PICTURE_FOLDER.fullmatch(below.name)) or is_split
-        with suppress(OSError):
-            has_work = (below.parent / page.FOLDER / "boxes").is_dir()
+        with suppress(OSError, HogdetError):
+            work = (below.parent / entry.name for entry in page.SavedWork(below.parent).entries())
+            has_work = any(picture.is_relative_to(folder) for picture in work)
             if has_work or (is_part and any(map(_holds_labels, below.parent.iterdir()))):
                 root = below.parent
     return root

@@ -98,6 +98,10 @@ class Workspace:
     def sheet(self, name: str) -> Sheet:
         return self._sheets.get(name, Sheet()).resolved(self.table)
 
+    def is_kept_back(self, name: str) -> bool:
+        """Whether it is for validation or testing, in a folder that also has others."""
+        return self._has_training and bool(self.sheet(name).kept_back)
+
     def labelled(self) -> list[str]:
         """The pictures with any work on them, the last to change first."""
         with self.lock:
@@ -214,6 +218,7 @@ class Workspace:
         self._sheets = {
             n: self._latest(n, found[n].sheet if n in found else None) for n in pictures
         }
+        self._has_training = not all(sheet.kept_back for sheet in self._sheets.values())
         self.changed_at = {name: self.changed_at.get(name, 0) for name in pictures}
         self.revision += 1
         if list(pictures) != self.names:

@@ -21,7 +21,8 @@ const nothing = () => {};
 /** @param {KeyboardEvent} event @param {string} key */
 function isForControl({ target, isComposing }, key) {
   if (isComposing || !(target instanceof Element) || document.querySelector("dialog[open]")) return true;
-  if (target.matches("input:not([type]), select")) return true;
+  if (target.matches("input:not([type])")) return true;
+  if (target.matches("select")) return key !== "escape";
   if (target.matches("button")) return key === "enter" || key === " ";
   return target.matches("input") && (key === " " || key in ARROWS);
 }

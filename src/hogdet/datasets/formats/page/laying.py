@@ -111,5 +111,5 @@ def _name(table: Classes, class_id: int) -> str | None:
 
 def _is_in_split(name: str, sheet: Sheet, wanted: Split, split: Split | None) -> bool:
     """A picture that nothing puts in a split is for training."""
-    own = sheet.kept_back or (split_of(name.split("/")[:-1]) if split else None)
-    return own == (split or wanted) if own else wanted == "train" or split in (None, "train")
+    own = split and (sheet.kept_back or split_of(name.split("/")[:-1]))
+    return own == split if own else wanted == "train" or split in (None, "train")
