@@ -49,6 +49,7 @@ class Workspace:
         self.changed_at: dict[str, int] = {}
         self.lock, self._refreshing = threading.RLock(), threading.Lock()
         self._sheets: dict[str, Sheet] = {}
+        self._resolved: dict[str, tuple[Sheet, Classes, Sheet]] = {}
         self._stamps: dict[Path, Stamp] = {}
         self._model_classes: list[str] = []
         self._take(self.disk.stamps(self.folder))
@@ -96,7 +97,11 @@ class Workspace:
         raise HogdetError(f"{name} is gone, or is now another picture")
 
     def sheet(self, name: str) -> Sheet:
-        return self._sheets.get(name, Sheet()).resolved(self.table)
+        saved, table = self._sheets.get(name) or Sheet(), self.table
+        known = self._resolved.get(name)
+        if not (known and known[0] is saved and known[1] is table):
+            known = self._resolved[name] = saved, table, saved.resolved(table)
+        return known[2]
 
     def is_kept_back(self, name: str) -> bool:
         """Whether it is for validation or testing, in a folder that also has others."""
