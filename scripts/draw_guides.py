@@ -19,14 +19,18 @@ from playwright.sync_api import sync_playwright
 from skimage.data import coins
 
 import hogdet
+from hogdet.batch import Inspection
 from hogdet.datasets import read_dataset
-from hogdet.plots.boxes import as_picture
+from hogdet.plots.boxes import as_picture, draw_detections
+from hogdet.plots.verdicts import draw_verdict
 from hogdet.report import write_report
 from scripts import draw_door
 
 FOLDER = Path(__file__).parents[1] / "docs" / "images"
 COIN = [132, 28, 179, 74]
 PARTS_SHOWN = 480, 100, 1480, 740  # Of the first test photo.
+HEAP_SHOWN = 90, 310, 730, 822
+CHUTE = {"chute": [400, 240, 500, 240, 500, 340, 400, 340]}
 COLOURS, ORANGE = ("#59ff59", "#ffffff"), "#ff9600"
 CAPTION, GAP = 30, 8
 FEW_APPLES, MORE_APPLES = 2, 30  # Photos to train on.
@@ -98,6 +102,17 @@ def parts(data):
     save("parts-trained", panel(image.source, found, counted(found), 520, PARTS_SHOWN))
 
 
+def measure(data):
+    photos = read_dataset(data / "oriented/small_bolts", split="test").images
+    detector = hogdet.train(data / "oriented/small_bolts")
+    found = detector.detect(photo := photos[1].source)
+    heap = as_picture(photo).resize((1024, 1024), Image.Resampling.LANCZOS)
+    heap = draw_detections(heap, found.scaled_to(heap.size), numbered=True).crop(HEAP_SHOWN)
+    checked = draw_detections(photo, found)
+    draw_verdict(checked, found, Inspection(found.names, CHUTE, {"bolt": 24, "chute": 0}))
+    save("measure", heap, checked)
+
+
 def improve(data):
     test = read_dataset(data / "varied/apples/test.json", split="test")
     photo = max(test.images, key=lambda image: len(image.boxes)).source
@@ -134,7 +149,9 @@ def door(data):
 
 
 if __name__ == "__main__":
-    pictures = {each.__name__: each for each in (results, find, parts, improve, report, door)}
+    pictures = {
+        each.__name__: each for each in (results, find, parts, measure, improve, report, door)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("pictures", nargs="*", help=", ".join(pictures))

@@ -52,6 +52,11 @@ def test_each_mistake_gets_its_cause(evaluation):
     assert +mistakes.confusion == expected
 
 
+def test_an_object_with_a_sure_box_on_it_is_not_blamed_on_its_size(evaluation):
+    causes = {each.box[0]: each.cause for each in find_mistakes(evaluation, (50, 80)).misses}
+    assert [causes[x] for x in (100, 300)] == ["loose box", "too small"]
+
+
 def test_an_object_that_may_lie_either_way_is_sized_by_its_longer_side(evaluation):
     misses = find_mistakes(evaluation, (20, 80), either_way=True).misses
     assert [(each.cause, each.size) for each in misses if each.box[0] == 200] == [("not seen", 40)]

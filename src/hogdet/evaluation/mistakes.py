@@ -128,12 +128,12 @@ def _alarm_cause(box: Floats, own_class: Boxes | Corners, every_class: Boxes | C
 def _miss_cause(
     box: Floats, size: float, seen: bool, stray: Boxes | Corners, size_range: tuple[float, float]
 ) -> Cause:
+    if _overlap(box, stray) >= LOOSE_IOU:
+        return Cause.LOOSE_BOX
     if size < size_range[0]:
         return Cause.TOO_SMALL
     if size > size_range[1]:
         return Cause.TOO_LARGE
-    if _overlap(box, stray) >= LOOSE_IOU:
-        return Cause.LOOSE_BOX
     return Cause.UNSURE if seen else Cause.NOT_SEEN
 
 
