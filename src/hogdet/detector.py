@@ -17,6 +17,7 @@ from hogdet.core.errors import HogdetError
 from hogdet.core.files import StrPath
 from hogdet.core.settings import check, within
 from hogdet.core.threads import Progress, kernels_on, parallel_map, reporting, thread_count
+from hogdet.detection.candidates import with_angles
 from hogdet.detection.model import Model
 from hogdet.detection.pyramid import Pyramid
 from hogdet.detection.search import Search
@@ -155,6 +156,12 @@ class Detector:
         from hogdet.tracking import track_video
 
         return track_video(self, source, **options)
+
+    def embed(self, image: ImageSource, found: Detections, *, threads: int | None = None) -> Floats:
+        """A row for each detection that says how it looks to the verifier, if there is one."""
+        with kernels_on(thread_count(threads)):
+            rows = self.model.embed(Pyramid(read_image(image)), with_angles(found.boxes))
+        return np.zeros((len(found), 0)) if rows is None else rows
 
     def classify(
         self, crops: Iterable[ImageSource], *, bgr: bool = False, threads: int | None = None

@@ -101,7 +101,7 @@ def test_ctrl_c_keeps_a_cameras_results_and_leaves_no_stump_of_a_files(
         ("--line a=1,2,3,4 --line a=5,6,7,8", "two lines are named"),
         ("--json - --mot -", "only one output"),
         ("--events a.csv --counts a.csv", "also names this file"),
-        ("other.mp4", "one video at a time"),
+        ("rtsp://127.0.0.1:1/a", "one camera or stream at a time"),
     ],
 )
 def test_wrong_calls(run, clip, more, message):

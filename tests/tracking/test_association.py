@@ -1,25 +1,23 @@
-"""Association and hindsight on boxes that are made up, with no detector."""
+"""Association and smoothing on boxes that are made up, with no detector."""
 
 import pickle
 
 import numpy as np
 import pytest
+from scipy.optimize import linear_sum_assignment
 
 from hogdet import Detections
+from hogdet.core.assignment import best_pairs
 from hogdet.core.boxes import around, centres
-from hogdet.tracking import Counter
-from hogdet.tracking.appearance import Likeness, log_distances
-from hogdet.tracking.association import Tracks
-from hogdet.tracking.hindsight import Hindsight
-from hogdet.tracking.kalman import FIRST_SPEED, JITTER, Motion
-from hogdet.tracking.tracker import Sightings
-
-STILL = np.zeros(2)
+from hogdet.tracking import Counter, kalman
+from hogdet.tracking.appearance import Appearance
+from hogdet.tracking.smoothing import FixedLagSmoother
+from hogdet.tracking.tracks import Observation, Tracks
 
 
 class Pipeline:
     def __init__(self, delay=5, scale=1.0):
-        self.tracks, self.hindsight, self.scale = Tracks(0.5), Hindsight(delay), scale
+        self.tracks, self.smoother, self.scale = Tracks([0.5, 0.5]), FixedLagSmoother(delay), scale
         self.random = np.random.default_rng(0)
 
     def step(self, time, objects):
@@ -31,38 +29,51 @@ class Pipeline:
         looks = self.scale * (table[:, 4:] + self.random.normal(0, 0.1, (len(table), 16)))
         classes = table[:, 3].astype(int)
         found = Detections(boxes, table[:, 2], table[:, 2], classes, ("a", "b"), (2000, 1000))
-        self.tracks.predict(time, STILL)
-        self.hindsight.add(
-            time, time, Sightings(time, found, self.tracks.match(found, [looks]), STILL)
-        )
-        return [each for _, each in self.hindsight.due(time)]
+        self.smoother.add(time, time, self.tracks.update(Observation(found, [looks]), time))
+        return [each.found for each in self.smoother.due(time)]
 
 
 def follow(scene, times, **options):
     pipeline = Pipeline(**options)
     results = [each for time in times for each in pipeline.step(time, scene(time))]
-    return results + [each for _, each in pipeline.hindsight.due(np.inf)]
+    return results + [each.found for each in pipeline.smoother.due(np.inf)]
 
 
 def ids(results):
     return {each for found in results for each in found.track_id.tolist()}
 
 
-def test_the_filter_is_the_textbooks():
-    motion, state = Motion(np.array([0.0, 0, 40, 40])), np.array([20.0, 0])
-    covariance, random = np.diag([JITTER**2, FIRST_SPEED**2]), np.random.default_rng(0)
+def test_the_steady_model_is_the_textbooks_filter(monkeypatch):
+    monkeypatch.setattr(kalman, "STOPPING", 0)
+    monkeypatch.setattr(kalman, "ABRUPT", 0)
+    motions, state = kalman.first_motions(np.array([[20.0, 20, 40, 40]])), np.array([20.0, 0])
+    motions["velocity_variance"] = 4
+    covariance, random = np.diag([kalman.JITTER**2, 4]), np.random.default_rng(0)
     for dt, x in zip(random.uniform(0.3, 1, 9), random.uniform(0, 99, 9), strict=True):
         step = np.array([[1, dt], [0, 1]])
-        noise = 0.7 * np.array([[dt**3 / 3, dt**2 / 2], [dt**2 / 2, dt]])
+        noise = kalman.AGILITY * np.array([[dt**3 / 3, dt**2 / 2], [dt**2 / 2, dt]])
         state, covariance = step @ state, step @ covariance @ step.T + noise
-        gain = covariance[0] / (covariance[0, 0] + JITTER**2)
+        gain = covariance[0] / (covariance[0, 0] + kalman.JITTER**2)
         state, covariance = (
             state + gain * (x - state[0]),
             covariance - np.outer(gain, covariance[0]),
         )
-        motion.predict(dt, 0.7, STILL)
-        motion.correct(np.array([x - 20, 0, x + 20, 40]))
-        assert [motion.centre[0], motion.velocity[0]] == pytest.approx(state)
+        motions["unseen"] = dt
+        expected = kalman.Prediction(motions, dt, 1)
+        motions = expected.corrected(np.array([0]), np.array([[x, 20, 40, 40]]))
+        assert [motions["centre"][0, 0], motions["velocity"][0, 0]] == pytest.approx(state)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_sparse_assignment_is_worth_as_much_as_scipys_dense_one(seed):
+    random = np.random.default_rng(seed)
+    table = random.normal(0, 3, random.integers(1, 12, 2)).round(3)
+    table *= random.random(table.shape) < 0.5
+    rows, columns = np.nonzero(table)
+    chosen = best_pairs(7 * rows, columns, table[rows, columns])
+    assert len({*rows[chosen]}) == len({*columns[chosen]}) == len(chosen)
+    best = table.clip(0)[linear_sum_assignment(table.clip(0), maximize=True)].sum()
+    assert table[rows, columns][chosen].sum() == pytest.approx(best)
 
 
 @pytest.mark.parametrize("rate", [3, 10, 30])
@@ -96,10 +107,12 @@ def test_looks_tell_apart_two_that_meet_and_turn_back(scale):
 
 
 def test_looks_that_tell_nothing_get_no_say():
-    likeness, random = Likeness(), np.random.default_rng(0)
+    appearance, random = Appearance(16), np.random.default_rng(0)
     for _ in range(50):
-        likeness.learn(distances := log_distances(*random.normal(size=(2, 6, 16))))
-    assert abs(likeness.evidence(distances)).max() < 0.5
+        appearance.tracks = random.normal(size=(36, 16))
+        distances = appearance.distances(np.arange(36), random.normal(size=(36, 16)))
+        appearance.learn(distances[:6], distances[6:])
+    assert abs(appearance.evidence(distances)).max() < 0.5
 
 
 def test_weak_detections_continue_a_track_but_start_none():
@@ -140,11 +153,10 @@ def test_memory_is_flat():
     assert max(sizes) < 1.02 * min(sizes)
 
 
-def test_a_box_below_the_least_height_continues_a_track_but_starts_none():
-    tracks, counts = Tracks(0.5), []
+def test_a_box_below_the_least_size_continues_a_track_but_starts_none():
+    tracks, counts = Tracks([0.5]), []
     for frame, height in enumerate([44, 44, 46, 44]):
         sure, box = np.array([0.9]), np.array([[0.0, 0, 20, height]])
-        tracks.predict(frame / 10, STILL)
         found = Detections(box, sure, sure, np.array([0]), ("a",), (200, 100))
-        counts.append(len(tracks.match(found, [], least_height=45)))
+        counts.append(len(tracks.update(Observation(found, [], 45), frame / 10).keys))
     assert counts == [0, 0, 1, 1]

@@ -1,7 +1,5 @@
 """From frames to events, with a real detector."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from PIL import Image
@@ -9,9 +7,6 @@ from scenes import scene_with
 
 import hogdet
 from hogdet.core.boxes import iou
-from hogdet.detection.pyramid import Pyramid
-from hogdet.tracking import finder
-from hogdet.tracking.changes import Changes
 
 SIZE = 480, 240
 
@@ -40,20 +35,7 @@ def assert_follows(results, truth):
     assert len(owners) == len({each for _, each in owners}) == 3
 
 
-@pytest.fixture
-def searches(monkeypatch):
-    """For each search, whether it was a full one."""
-    made, search = [], finder.search
-
-    def noted(*arguments, regions):
-        made.append(regions is None)
-        return search(*arguments, regions=regions)
-
-    monkeypatch.setattr(finder, "search", noted)
-    return made
-
-
-def test_a_fixed_camera_is_searched_in_part_and_all_is_counted(kites, frames, searches):
+def test_a_fixed_cameras_objects_are_followed_and_counted(kites, frames):
     zone = [(0, 0), (100, 0), (100, 80), (0, 80)]
     results = list(kites.track(frames, fps=10, lines=[(300, 0, 300, 240)], zones=[zone]))
     assert_follows(results, map(boxes_at, range(40)))
@@ -64,25 +46,16 @@ def test_a_fixed_camera_is_searched_in_part_and_all_is_counted(kites, frames, se
         ("enter", None, 0),
     ]
     assert (results[-1].total("line1"), results[-1].total("zone1")) == (2, 1)
-    assert sum(searches) <= 2 and len(searches) < 30
 
 
-def test_a_shaking_camera_is_searched_in_full_and_keeps_identities(kites, frames, searches):
+def test_a_shaking_camera_keeps_identities(kites, frames):
     shifts = [(0, 0), (24, 8), (2, 2), (28, 0)] * 6
     shaken = [each[y:, x:][:232, :452] for each, (x, y) in zip(frames, shifts, strict=False)]
     truth = [np.subtract(boxes_at(i), shift * 2) for i, shift in enumerate(shifts)]
     assert_follows(list(kites.track(shaken, fps=10))[12:], truth[12:])
-    assert searches == [True] * 24
 
 
-def test_a_change_of_light_brings_a_full_search(kites, frames, searches):
-    tracker = hogdet.Tracker(kites)
-    found = [tracker.update(frame) for frame in (*frames[:2], frames[2] // 2, frames[3] // 2)]
-    assert searches == [True, False, True, False]
-    assert [sorted(each.track_id) for each in found] == [[1, 2]] * 4
-
-
-def test_update_is_causal_and_equals_detect_where_it_searches(kites, frames):
+def test_update_is_causal_and_equals_detect(kites, frames):
     tracker = hogdet.Tracker(kites)
     for number, frame in enumerate(frames[:8]):
         found = tracker.update(frame[..., ::-1], number / 10, bgr=True)
@@ -99,8 +72,8 @@ def test_frames_may_change_size_be_grey_or_be_tiny(kites, frames):
     assert not len(found)
 
 
-def test_a_model_with_no_verifier_and_a_region(kites, frames):
-    plain = hogdet.Detector(replace(kites.model, verifier=None))
+def test_a_model_with_no_verifier_and_a_region(kite_templates, frames):
+    plain = kite_templates
     best = plain.detect(frames[0], min_confidence=0).confidence[1]
     results = plain.track(frames[:9], min_confidence=0.9 * best, region=(0, 80, 200, 160))
     assert [result.detections.track_id.tolist() for result in results] == [[1]] * 9
@@ -124,14 +97,3 @@ def test_a_folder_is_read_in_number_order_and_damage_loses_no_result(kites, fram
         results.extend(kites.track(tmp_path, every=2, keep_pixels=True))
     assert [result.frame for result in results] == [0, 2, 4, 6, 8, 10]
     assert all(np.array_equal(result.pixels, frames[result.frame]) for result in results)
-
-
-@pytest.mark.parametrize("pan", [0, 24])
-def test_a_large_moving_object_is_not_taken_for_the_camera(pan):
-    before, after = (
-        Pyramid(scene_with([[x, 60, x + 80, 160]], size=SIZE)[:, left : left + 400].copy())
-        for x, left in ((60, 0), (150, pan))
-    )
-    changes = Changes(before, 28)
-    changes.see(after)
-    assert changes.camera_shift() == pytest.approx([-pan, 0], abs=1.5)

@@ -8,7 +8,7 @@ import typer
 from hogdet.cli.options import (
     MaxSize,
     MinSize,
-    Model,
+    Models,
     Threads,
     VideoFormat,
     VideoOptions,
@@ -26,10 +26,11 @@ def track(
     sources: Annotated[
         list[str],
         typer.Argument(
-            metavar="VIDEO", help="A video, a camera or a stream, or a video's frames as images."
+            metavar="VIDEO",
+            help="A video, a camera or a stream; or the files or the frames of one recording.",
         ),
     ],
-    model: Model = "person",
+    model: Models = None,
     line: Annotated[
         list[str] | None,
         typer.Option(metavar="[NAME=]X0,Y0,X1,Y1", help="Count its crossings. May be repeated."),
@@ -58,10 +59,13 @@ def track(
         Path | None, typer.Option(metavar="DIR", help="Save the video with trails and counts.")
     ] = None,
     delay: Annotated[
-        float, typer.Option(min=0, metavar="SECONDS", help="How long results wait, to fill gaps.")
-    ] = 5.0,
+        float | None,
+        typer.Option(
+            min=0, metavar="SECONDS", help="How long results wait, to fill gaps.  [default: 5]"
+        ),
+    ] = None,
     full_search: Annotated[
-        bool, typer.Option("--full-search", help="Search all of every frame.")
+        bool, typer.Option("--full-search", help="Has no effect: all of every frame is searched.")
     ] = False,
     min_confidence: Annotated[
         float | None,
@@ -70,7 +74,7 @@ def track(
     min_size: MinSize = None,
     max_size: MaxSize = None,
     region: Annotated[
-        str | None, typer.Option(metavar="X0,Y0,X1,Y1", help="Follow only objects in this box.")
+        str | None, typer.Option(metavar="X0,Y0,X1,Y1", help="Search only this box.")
     ] = None,
     every: Annotated[int, typer.Option(min=1, metavar="N", help="Take every Nth frame.")] = 1,
     fps: Annotated[
@@ -93,7 +97,6 @@ def track(
         "zones": parse_places("zone", zone or []),
         "anchor": anchor,
         "delay": delay,
-        "full_search": full_search,
         "min_confidence": min_confidence,
         "min_size": min_size,
         "max_size": max_size,

@@ -11,17 +11,16 @@ import numpy as np
 
 from hogdet.batch.journal import JsonLines
 from hogdet.cli import terminal
-from hogdet.cli.options import WrongCall, unless_stdout
+from hogdet.cli.options import WrongCall, load_models, unless_stdout
 from hogdet.core.errors import HogdetError
 from hogdet.core.files import OutputNames
 from hogdet.core.output_kinds import COUNTS, DRAWING, EVENTS, RESULTS, TRACKS
 from hogdet.core.outputs import check_outputs, open_growing_output, open_output
-from hogdet.detector import load
-from hogdet.media.video import Video, is_video
+from hogdet.media.video import Video, is_stream
 from hogdet.media.video_writer import VideoWriter
 from hogdet.plots.tracks import TrackPainter
 from hogdet.tracking import Counter, TrackResult, tables, track_video
-from hogdet.tracking.footage import Footage, in_number_order
+from hogdet.tracking.footage import Footage, in_order_meant
 from hogdet.tracking.summary import Summary, describe
 
 Sink = Callable[[TrackResult], object]
@@ -39,24 +38,30 @@ def open_footage(
     sources: list[str], format: str | None, options: dict[str, str], fps: float | None, every: int
 ) -> Footage:
     if len(sources) > 1:
-        if format or any(is_video(source) or Path(source).is_dir() for source in sources):
-            raise WrongCall("track takes one video at a time, or the images of one")
-        return Footage(in_number_order(sources), fps, every)
+        if format or options or any(map(is_stream, sources)):
+            raise WrongCall(
+                "track takes one camera or stream at a time, and FFmpeg options for one"
+            )
+        return Footage(in_order_meant(sources), fps, every)
     if format or options:
         return Footage(Video(sources[0], format=format, options=options), fps, every)
     return Footage(sources[0], fps, every)
 
 
 def run(
-    model: str, footage: Footage, places: Counter, outputs: Outputs, options: dict[str, Any]
+    models: list[str] | None,
+    footage: Footage,
+    places: Counter,
+    outputs: Outputs,
+    options: dict[str, Any],
 ) -> None:
     drawn = outputs.draw and outputs.draw / f"{OutputNames().claim(footage.name)}.mp4"
     check_outputs(
         *zip(map(unless_stdout, outputs[:4]), (EVENTS, COUNTS, TRACKS, RESULTS), strict=True),
         (drawn, DRAWING),
-        inputs=[model, footage.name],
+        inputs=[*(models or ()), footage.name, *footage.files],
     )
-    results = track_video(load(model), footage, keep_pixels=bool(drawn), **options)
+    results = track_video(load_models(models), footage, keep_pixels=bool(drawn), **options)
     summary, to_stdout = Summary(places), Path("-") in outputs[:4]
     with ExitStack() as stack:
         progress = stack.enter_context(terminal.working(with_bar=not to_stdout))
@@ -103,6 +108,7 @@ def _sinks(
 ) -> list[Sink]:
     sinks: list[Sink] = []
     opened = open_growing_output if footage.live else open_output
+    names = [*first.detections.names, *(name for name, _ in (*places.lines, *places.zones))]
     for path, kind, header, rows in (
         (outputs.events, EVENTS, tables.EVENT_HEADER, tables.event_rows),
         (outputs.counts, COUNTS, tables.count_header(first), tables.count_rows),
@@ -112,7 +118,11 @@ def _sinks(
             file = (
                 sys.stdout.buffer if str(path) == "-" else stack.enter_context(opened(path, kind))
             )
-            sinks.append(tables.Table(file, header, rows).add)
+            sinks.append(
+                tables.Table(
+                    file, header, rows, names if header and unless_stdout(path) else ()
+                ).add
+            )
     if outputs.json:
         lines = stack.enter_context(JsonLines(outputs.json))
         sinks.append(lambda result: lines.write(result.to_dict()))

@@ -30,7 +30,6 @@ class Search:
     region: Sequence[float] | None = None
     """x0, y0, x1, y1."""
     min_confidence: float | None = None
-    places: Floats | None = None
 
     def __post_init__(self) -> None:
         check("min_confidence", self.min_confidence, _ANY_CONFIDENCE)

@@ -11,6 +11,7 @@ from scipy.optimize import linear_sum_assignment
 
 from hogdet.core import documents
 from hogdet.core.arrays import Boxes, Flags, Floats, Ints
+from hogdet.core.assignment import best_pairs
 from hogdet.core.boxes import iou
 from hogdet.core.errors import HogdetError
 from hogdet.core.files import StrPath
@@ -72,12 +73,14 @@ class TrackEvaluation:
 
 
 def evaluate_track_files(found: StrPath, truth: StrPath) -> TrackEvaluation:
-    """Two MOTChallenge files. As in TrackEval, true boxes that are marked 0 are not scored, and a
-    box that was found on one of them is no false alarm if that one is a distractor.
+    """Two MOTChallenge files. True boxes that are marked 0 are not scored, and a box that was
+    found on one of them is no false alarm if that one is a distractor.
     """
-    tracks, (objects, rows) = read_tracks(found)[0], read_tracks(truth)
+    from_cvat = mot.is_cvats(Path(truth))  # Its pixels count from 0, and its classes are its own.
+    tracks, (objects, rows) = read_tracks(found)[0], read_tracks(truth, 0 if from_cvat else 1)
     scored = np.array([row.confidence != 0 for row in rows], bool)
     distracts = ~scored & np.array([row.class_id in _DISTRACTORS for row in rows], bool)
+    distracts &= not from_cvat
     kept = np.ones(len(tracks.frame), bool)
     for true_rows, found_rows in _by_frame(objects, tracks) if distracts.any() else ():
         first, second = _pairs(iou(objects.xyxy[true_rows], tracks.xyxy[found_rows]))
@@ -87,9 +90,9 @@ def evaluate_track_files(found: StrPath, truth: StrPath) -> TrackEvaluation:
     return evaluate_tracks(tracks.select(kept), objects.select(scored))
 
 
-def read_tracks(path: StrPath) -> tuple[TrackTable, list[mot.Row]]:
+def read_tracks(path: StrPath, first_pixel: int = 1) -> tuple[TrackTable, list[mot.Row]]:
     with documents.explained(Path(path)):
-        rows = list(mot.parse(documents.load_text(Path(path))))
+        rows = list(mot.parse(documents.load_text(Path(path)), first_pixel))
         for (frame, track_id), count in Counter(row[:2] for row in rows).most_common(1):
             if count > 1:
                 raise ValueError(f"frame {frame} has {count} boxes with the id {track_id}")
@@ -139,9 +142,6 @@ def _pairs(overlap: Floats, bonus: Any = 0) -> tuple[Ints, Ints]:
 
 def _best_pairing(together: Counter[tuple[int, int]]) -> int:
     """The most frames that objects and tracks can share, if each has one partner."""
-    if not together:
-        return 0
-    objects, tracks = (np.unique(ids, return_inverse=True)[1] for ids in np.array([*together]).T)
-    shared = np.zeros((objects.max() + 1, tracks.max() + 1), int)
-    shared[objects, tracks] = list(together.values())
-    return int(shared[linear_sum_assignment(shared, maximize=True)].sum())
+    objects, tracks = np.array([*together], int).reshape(-1, 2).T
+    shared = np.array([*together.values()], float)
+    return int(shared[best_pairs(objects, tracks, shared)].sum())

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from PIL import Image, ImageDraw
 
-from hogdet.plots.boxes import Colour, class_colour, draw_boxes, tag_of
+from hogdet.plots.boxes import Colour, class_colour, draw_boxes, line_width, tag_of
 
 if TYPE_CHECKING:
     from hogdet.tracking import Counter, TrackResult
@@ -34,8 +34,8 @@ class TrackPainter:
         captions = [
             f"{name} " * named + str(i) for name, i in zip(found.class_name, ids, strict=True)
         ]
-        picture = draw_boxes(result.pixels, found.xyxy, captions, [*map(class_colour, ids)])
-        pen, width = ImageDraw.Draw(picture), max(2, round(max(picture.size) / 500))
+        picture = draw_boxes(result.pixels, found.boxes, captions, [*map(class_colour, ids)])
+        pen, width = ImageDraw.Draw(picture), line_width(picture)
         for each in ids:
             trail = [earlier[each] for _, earlier in self._recent if each in earlier]
             pen.line(trail, class_colour(each), width, "curve")

@@ -1,7 +1,10 @@
 """Following objects through a video, and counting them at lines and in zones.
 
-A frame goes through `finder` (where to search, by `changes`), `association` (which track a box
-belongs to, by `kalman` and `appearance`), `hindsight` (filling gaps) and `counting`.
+A frame goes through `observer` (the detector), `tracks` (which track a box belongs to, by `kalman`,
+`association` and `appearance`), `smoothing` (filling gaps) and `counting`. Every frame is searched
+whole: one that is skipped, or searched only near its tracks, can change a count.
+
+Beside a setting stands what it is worth in `benchmarks/tracking_ablation.py`.
 """
 
 from hogdet.tracking.counting import Counter, Event

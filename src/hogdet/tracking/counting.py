@@ -8,12 +8,12 @@ from hogdet.core.detections import Detections
 from hogdet.core.errors import HogdetError
 from hogdet.core.places import Line, Places, Point, Zone, read_places
 from hogdet.core.settings import check, one_of
-from hogdet.tracking.association import LONGEST_HIDDEN
+from hogdet.tracking.edges import Course
+from hogdet.tracking.tracks import LONGEST_HIDDEN
 
-MARGIN = (
-    0.25  # An object has passed a line, or left a zone, once it is this many sizes clear of it.
-)
+MARGIN = 0.25  # An object has passed a line, or left a zone, once it is this many sizes clear.
 SETTLED_SHARE, SETTLED_SECONDS = 0.4, 1.0  # Jitter is brief, so a line needs less if that lasts.
+BORDER = 0.02  # A line or a zone that ends within this share of the picture's edge reaches it.
 
 Anchor = Literal["bottom", "centre"]
 
@@ -42,7 +42,7 @@ class _Moment(NamedTuple):
 class _Passage:
     """An object and a line."""
 
-    along: float
+    point: Point
     distance: float
     near_time: float
     """When it was last on the line, or next to it."""
@@ -56,7 +56,9 @@ class _Passage:
 class _Object:
     track_id: int
     class_name: str
+    first: _Moment
     seen: _Moment
+    course: Course
     passages: dict[str, _Passage] = field(default_factory=dict)
     visits: dict[str, tuple[_Moment, _Moment]] = field(default_factory=dict)
     """For each zone that it is in, when it was first and last inside."""
@@ -69,14 +71,19 @@ class Counter:
     anchor: the point that stands for an object: the middle of its box's "bottom", or its "centre".
     """
 
-    def __init__(self, lines: Places = (), zones: Places = (), anchor: Anchor = "bottom") -> None:
+    def __init__(
+        self, lines: Places | None = None, zones: Places | None = None, anchor: Anchor = "bottom"
+    ) -> None:
         check("anchor", anchor, one_of("bottom", "centre"))
-        self.lines, self.zones = read_places(lines, zones)
+        self.lines, self.zones = read_places(
+            *(() if given is None else given for given in (lines, zones))
+        )
         self.anchor = anchor
         self.counts: dict[tuple[str, str, str], int] = {}
         """By name, direction and class: a line's crossings so far, or those "inside" a zone now."""
         self._objects: dict[int, _Object] = {}
         self._now = _Moment(-1, -math.inf)
+        self._updates, self._start = 0, math.inf
 
     def update(self, found: Detections, time: float, frame: int | None = None) -> list[Event]:
         """The events that the next frame makes certain. Frames are numbered from 0 by default."""
@@ -89,37 +96,46 @@ class Counter:
             for way in line.directions
             for name in found.names
         } | {(zone.name, "inside", name): 0 for zone in self.zones for name in found.names}
-        events = self._forget(before=time - LONGEST_HIDDEN)
+        self._size, self._start = found.image_size, min(self._start, time)
+        self._updates += 1
+        events = []
         rows = zip(found.track_id.tolist(), found.class_id, found.xyxy.tolist(), strict=True)
-        for track_id, class_id, (x0, y0, x1, y1) in rows:
-            each = self._objects.setdefault(track_id, _Object(track_id, "", self._now))
+        for track_id, class_id, box in rows:
+            if track_id not in self._objects:
+                course = Course(box, time, self._updates)
+                self._objects[track_id] = _Object(track_id, "", self._now, self._now, course)
+            each = self._objects[track_id]
             each.class_name, each.seen = found.names[class_id], self._now
-            point = self.point_of([x0, y0, x1, y1])
-            margin = MARGIN * math.sqrt((x1 - x0) * (y1 - y0))
+            if each.course.add(box, time, self._updates):
+                self._trace_back(each)
+            point, margin = self.point_of(box), MARGIN * each.course.last.size
             for line in self.lines:
                 events += self._cross(each, line, point, margin)
             for zone in self.zones:
                 events += self._visit(each, zone, point, margin)
-        return events
+        gone = [each for each in self._objects.values() if self._is_gone(each)]
+        return events + [event for each in gone for event in self._end(each, math.inf)]
 
     def finish(self) -> list[Event]:
-        """The exits of objects that vanished in a zone. Those in the last frame have not left."""
-        return self._forget(before=self._now.time)
+        """What is left to report when the video ends. Objects in the last frame have not left."""
+        now, objects = self._now.time, list(self._objects.values())
+        return [event for each in objects for event in self._end(each, now - each.seen.time)]
 
     def point_of(self, box: list[float]) -> Point:
         x0, y0, x1, y1 = box
         return (x0 + x1) / 2, y1 if self.anchor == "bottom" else (y0 + y1) / 2
 
     def _cross(self, each: _Object, line: Line, point: Point, margin: float) -> list[Event]:
-        along, distance = line.locate(point)
+        distance = line.locate(point)[1]
         side, now = distance > 0, self._now.time
-        passage = each.passages.setdefault(line.name, _Passage(along, distance, now, side))
+        if line.name not in each.passages:
+            each.passages[line.name] = _Passage(point, distance, now, side)
+        passage = each.passages[line.name]
         if side != (passage.distance > 0):
             passage.near_time = now
-            share = passage.distance / (passage.distance - distance)
-            if 0 <= passage.along + share * (along - passage.along) <= 1:
-                passage.through = None if passage.through else self._now
-        passage.along, passage.distance = along, distance
+            if self._passes(line, passage.point, point):
+                passage.through = None if passage.through else each.seen
+        passage.point, passage.distance = point, distance
         if abs(distance) < SETTLED_SHARE * margin:
             passage.near_time = now
         if abs(distance) < margin and now - passage.near_time < SETTLED_SECONDS:
@@ -132,8 +148,23 @@ class Counter:
         self.counts[line.name, direction, each.class_name] += 1
         return [Event(*moment, each.track_id, each.class_name, "cross", line.name, direction)]
 
+    def _passes(self, line: Line, start: Point, end: Point) -> bool:
+        """Whether the way between two points goes through the line, and not round its ends."""
+        before, after = line.locate(start)[1], line.locate(end)[1]
+        if (before > 0) == (after > 0):
+            return False
+        share = before / (before - after)
+        x, y = (a + share * (b - a) for a, b in zip(start, end, strict=True))
+        return any(0 <= line.locate(point)[0] <= 1 for point in self._with_inner((x, y)))
+
+    def _with_inner(self, point: Point) -> set[Point]:
+        """The point and, if it is in the picture's border, the nearest one that is not."""
+        (x, y), (width, height) = point, self._size
+        across, down = BORDER * width, BORDER * height
+        return {point, (min(max(x, across), width - across), min(max(y, down), height - down))}
+
     def _visit(self, each: _Object, zone: Zone, point: Point, margin: float) -> list[Event]:
-        distance, events = zone.distance(point), []
+        distance, events = min(map(zone.distance, self._with_inner(point))), []
         if zone.name in each.visits and distance > margin:
             return [_exit(each, zone.name)]
         if distance == 0:
@@ -143,11 +174,29 @@ class Counter:
         self.counts[zone.name, "inside", each.class_name] += zone.name in each.visits
         return events
 
-    def _forget(self, before: float) -> list[Event]:
-        gone = [each for each in self._objects.values() if each.seen.time < before]
-        for each in gone:
-            del self._objects[each.track_id]
-        return [_exit(each, name) for each in gone for name in list(each.visits)]
+    def _trace_back(self, each: _Object) -> None:
+        """An object that came in over the picture's edge passed any line on its way."""
+        first = self.point_of(each.course.first.box)
+        outside = each.course.came_from(first, self._size, each.first.time - self._start)
+        for line in self.lines:
+            if self._passes(line, outside, first):
+                passage = each.passages[line.name]
+                passage.side = line.locate(outside)[1] > 0
+                now_beyond = (passage.distance > 0) != passage.side
+                passage.through = each.first if now_beyond else None
+
+    def _is_gone(self, each: _Object) -> bool:
+        seconds, frames = self._now.time - each.seen.time, self._updates - each.course.last.frame
+        # In a time lapse, a single miss outlasts any number of seconds.
+        return frames > 1 and (seconds > LONGEST_HIDDEN or each.course.is_out(self._size, seconds))
+
+    def _end(self, each: _Object, seconds: float) -> list[Event]:
+        """Its last events, if it has gone on unseen for so long."""
+        del self._objects[each.track_id]
+        point = each.course.went_to(self.point_of(each.course.last.box), self._size, seconds)
+        margin = SETTLED_SHARE * MARGIN * each.course.last.size
+        events = [event for line in self.lines for event in self._cross(each, line, point, margin)]
+        return events + [_exit(each, name) for name in list(each.visits) if seconds]
 
 
 def _exit(each: _Object, name: str) -> Event:

@@ -1,96 +1,144 @@
-"""Where an object is and how it moves: a Kalman filter of constant velocity, in continuous time.
+"""Where objects are and how they move: Kalman filters in continuous time, a row for each object.
 
-Noise is stated in object sizes (the root of the box's area) and seconds, so that no setting
-depends on the resolution or the frame rate.
+An object may keep its velocity, stop, or set off at any velocity. A detection weighs these three
+models, whose estimates are then merged (the first-order generalised pseudo-Bayesian filter).
+Each axis has its own 2x2 covariance. Noise is in object sizes (the root of the box's area) and
+seconds, so that no setting depends on the resolution or the frame rate.
 """
 
-import math
-from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from hogdet.core import boxes as geometry
-from hogdet.core.arrays import Boxes, Floats
+from hogdet.core.arrays import Boxes, Floats, Ints
+from hogdet.core.boxes import around
 
-JITTER = 0.08  # The standard deviation of a detected centre, in sizes.
-SIDE_JITTER = 0.2, 0.1  # The same for the logs of a box's shorter and longer sides.
+JITTER = 0.06  # The standard deviation of a detected centre, in sizes.
+SIDE_JITTER = 0.2, 0.07  # The same for the logs of a box's shorter and longer sides.
 DRIFT = 0.5  # The variance that a side gains in a second, as a multiple of its jitter's.
-FIRST_SPEED, FIRST_STEP = 2.0, 0.5  # A new object may move this many sizes a second, or a frame.
-STOPPING = 0.1  # The odds that an object has stopped where it was last seen,
-WANDER = 0.05  # and the variance that its place then gains in a second.
+AGILITY = 0.15  # The variance that a steady velocity gains in a second.
+STOPPING = 0.1  # The odds that an object stops within a second.
+BRAKING_SECONDS = 0.3  # It first goes on for about this long.
+WANDER = 0.05  # The variance that a stopped object's place gains in a second.
+ABRUPT = 0.02  # The odds that it takes any velocity,
+ANY_SPEED, ANY_STEP = 2.0, 0.5  # of about its own speed, or so many sizes a second or a frame.
 TAILS = 6.0  # Student's degrees of freedom: objects turn more often than a Gaussian allows.
 
+STEADY, STOPPED, CHANGED = range(3)
 
-class Motion:
-    """The two axes are independent and alike, so they share one 2x2 covariance."""
+MOTION = np.dtype(
+    [
+        ("centre", float, 2),
+        ("velocity", float, 2),
+        ("variance", float, 2),
+        ("covariance", float, 2),
+        ("velocity_variance", float, 2),  # NaN until the second detection.
+        ("log_sides", float, 2),
+        ("side_variance", float),  # As a multiple of one detection's.
+        ("unseen", float),  # Seconds since the last detection, which the rest describes.
+    ]
+)
+Motions = NDArray[Any]
 
-    def __init__(self, box: Floats) -> None:
-        self.centre = self.last_centre = geometry.centres(box)
-        self.velocity: Floats = np.zeros(2)
-        self.log_sides = np.log(geometry.sizes(box))
-        self.unseen = 0.0
-        """Seconds since it was at `last_centre`."""
-        self.in_view = True
-        """Whether it was seen in the frame before."""
-        self.variance, self.covariance, self.velocity_variance = JITTER**2, 0.0, math.nan
-        self.side_variance = 1.0
-        """As a multiple of one detection's."""
+
+def first_motions(shapes: Floats) -> Motions:
+    """For objects that were seen once. A shape starts with a centre and two sides."""
+    motions = np.zeros(len(shapes), MOTION)
+    motions["centre"], motions["log_sides"] = shapes[:, :2], np.log(shapes[:, 2:4])
+    motions["variance"], motions["velocity_variance"] = JITTER**2, np.nan
+    motions["side_variance"] = 1
+    return motions
+
+
+class Prediction:
+    """Where each model expects each object now. The arrays are (models, objects, axes).
+
+    step: the seconds since the frame before.
+    pace: how fast the scene's clock runs, for the settings that are in seconds.
+    """
+
+    def __init__(self, motions: Motions, step: float, pace: float) -> None:
+        self._motions, self._pace = motions, pace
+        self.sides = np.exp(motions["log_sides"])
+        self.size = np.sqrt(self.sides.prod(axis=1, keepdims=True))
+        seconds, velocity = motions["unseen"][:, None], motions["velocity"]
+        new = np.isnan(motions["velocity_variance"])
+        any_speed = max(ANY_SPEED * pace, ANY_STEP / step)
+
+        self.velocity, covariance, spread, gained = np.zeros((4, 3, len(motions), 2))
+        self.velocity[STEADY], covariance[STEADY] = velocity, motions["covariance"]
+        spread[STEADY] = np.where(new, any_speed**2, motions["velocity_variance"])
+        spread[CHANGED] = np.maximum(any_speed, np.abs(velocity) / self.size) ** 2
+        gained[STEADY] = AGILITY * pace**3 * seconds
+        self.centre = motions["centre"] + seconds * self.velocity
+        self.variance = motions["variance"] + 2 * seconds * covariance
+        self.variance += seconds**2 * (spread + gained / 3)
+        self.covariance = covariance + seconds * (spread + gained / 2)
+        self.velocity_variance = spread + gained
+
+        braking = np.minimum(seconds / 2, BRAKING_SECONDS / pace) * velocity
+        self.centre[STOPPED] += braking
+        self.variance[STOPPED] += (braking / self.size) ** 2 + WANDER * (pace * seconds).clip(0, 5)
+
+        self._odds = np.ones((3, len(motions)))
+        self._odds[STOPPED] = STOPPING * np.minimum(pace * motions["unseen"], 1)
+        self._odds[CHANGED] = np.where(new[:, 0], 1, ABRUPT)
 
     @property
-    def size(self) -> float:
-        return math.exp((self.log_sides[0] + self.log_sides[1]) / 2)
+    def boxes(self) -> Boxes:
+        """Where each object is due if it has kept its velocity."""
+        return around(self.centre[STEADY], self.sides)
 
-    def predict(self, seconds: float, agility: float, shift: Floats) -> None:
-        """`agility` is the variance that velocity gains in a second; `shift` is the camera's."""
-        if math.isnan(self.velocity_variance):
-            self.velocity_variance = max(FIRST_SPEED, FIRST_STEP / seconds) ** 2
-        self.centre = self.centre + seconds * self.velocity + shift
-        self.last_centre = self.last_centre + shift
-        self.in_view, self.unseen = self.unseen == 0, self.unseen + seconds
-        self.variance += seconds * (2 * self.covariance + seconds * self.velocity_variance)
-        self.variance += agility * seconds**3 / 3
-        self.covariance += seconds * self.velocity_variance + agility * seconds**2 / 2
-        self.velocity_variance += agility * seconds
-        self.side_variance += DRIFT * seconds
+    def log_likelihoods(self, rows: Ints, shapes: Floats) -> Floats:
+        """How well each shape fits the object of its row, in place, size and aspect."""
+        sides = self.sides[rows]
+        jitter = np.where(sides <= sides[:, ::-1], *SIDE_JITTER)
+        reshaped = np.square(np.log(shapes[:, 2:4] / sides) / jitter).sum(axis=1)
+        reshaped /= 1 + self._side_variance(rows)
+        fits: Floats = np.log(self._fits(rows, shapes).sum(axis=0) * _student(reshaped))
+        return fits
 
-    def correct(self, box: Floats) -> float:
-        """Take in a detection. Returns the squared error, as a multiple of what was expected."""
-        error, expected = geometry.centres(box) - self.centre, self.variance + JITTER**2
-        gain, velocity_gain = self.variance / expected, self.covariance / expected
-        self.centre = self.last_centre = self.centre + gain * error
-        self.velocity = self.velocity + velocity_gain * error
-        self.unseen = 0.0
-        self.velocity_variance -= velocity_gain * self.covariance
-        self.variance *= 1 - gain
-        self.covariance *= 1 - gain
+    def corrected(self, rows: Ints, shapes: Floats) -> Motions:
+        """These objects, once they have been detected with these shapes."""
+        fits = self._fits(rows, shapes)[..., None]
+        weight, size = fits / fits.sum(axis=0), self.size[rows]
+        variance, covariance = self.variance[:, rows], self.covariance[:, rows]
+        error, expected = shapes[:, :2] - self.centre[:, rows], variance + JITTER**2
+        gain, velocity_gain = variance / expected, covariance / expected
+        centre = self.centre[:, rows] + gain * error
+        velocity = self.velocity[:, rows] + velocity_gain * error
+        velocity_variance = self.velocity_variance[:, rows] - velocity_gain * covariance
 
-        gain = self.side_variance / (self.side_variance + 1)
-        self.log_sides = self.log_sides + gain * (np.log(geometry.sizes(box)) - self.log_sides)
-        self.side_variance *= 1 - gain
-        return float(error @ error) / self.size**2 / (2 * expected)
+        motions = self._motions[rows]
+        motions["centre"] = (weight * centre).sum(axis=0)
+        motions["velocity"] = (weight * velocity).sum(axis=0)
+        # How far the models disagree adds to the doubt.
+        place, speed = (centre - motions["centre"]) / size, (velocity - motions["velocity"]) / size
+        motions["variance"] = (weight * (variance * (1 - gain) + place**2)).sum(axis=0)
+        motions["covariance"] = (weight * (covariance * (1 - gain) + place * speed)).sum(axis=0)
+        motions["velocity_variance"] = (weight * (velocity_variance + speed**2)).sum(axis=0)
 
+        side_variance = self._side_variance(rows)
+        motions["side_variance"] = side_gain = side_variance / (side_variance + 1)
+        motions["log_sides"] += side_gain[:, None] * np.log(shapes[:, 2:4] / self.sides[rows])
+        motions["unseen"] = 0
+        return motions
 
-def log_likelihoods(motions: Sequence[Motion], boxes: Boxes) -> Floats:
-    """How well each box fits each object in place, size and shape, as (motions, boxes)."""
-    size, variance, unseen, side_variance = np.array(
-        [(each.size, each.variance, each.unseen, each.side_variance) for each in motions]
-    ).T[..., None]
+    def _fits(self, rows: Ints, shapes: Floats) -> Floats:
+        """Each model's odds times its density at each centre."""
+        spread = self.variance[:, rows] + JITTER**2
+        away = np.square((shapes[:, :2] - self.centre[:, rows]) / self.size[rows]) / spread
+        fits: Floats = self._odds[:, rows] * _student(away.sum(axis=2)) / spread.prod(axis=2) ** 0.5
+        return fits
 
-    def near(centres: list[Floats], spread: Floats) -> Floats:
-        away = np.square(geometry.centres(boxes) - np.array(centres)[:, None]).sum(axis=2)
-        return _student(away / size**2 / spread) - np.log(spread)
-
-    went_on = near([each.centre for each in motions], variance + JITTER**2)
-    stopped = near([each.last_centre for each in motions], 2 * JITTER**2 + WANDER * unseen)
-
-    log_sides = np.array([each.log_sides for each in motions])[:, None]
-    jitter = np.where(log_sides <= log_sides[..., ::-1], *SIDE_JITTER)
-    reshaped = np.square((np.log(geometry.sizes(boxes)) - log_sides) / jitter).sum(axis=2)
-    placed: Floats = np.logaddexp(went_on, stopped + math.log(STOPPING))
-    return placed + _student(reshaped / (1 + side_variance))
+    def _side_variance(self, rows: Ints) -> Floats:
+        gained = DRIFT * self._pace * self._motions["unseen"][rows]
+        variance: Floats = self._motions["side_variance"][rows] + gained
+        return variance
 
 
 def _student(squared_distance: Floats) -> Floats:
-    """The log of Student's density in two dimensions, up to a constant."""
-    density: Floats = -(TAILS / 2 + 1) * np.log1p(squared_distance / TAILS)
+    """Student's density in two dimensions, up to a constant."""
+    density: Floats = (1 + squared_distance / TAILS) ** -(TAILS / 2 + 1)
     return density

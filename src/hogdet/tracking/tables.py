@@ -1,13 +1,11 @@
 """Results as rows: events, counts and MOTChallenge's tracks."""
 
-import csv
-import io
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, BinaryIO
 
 import numpy as np
 
-from hogdet.core.files import spreadsheet_text
+from hogdet.core.tables import csv_bytes, excel_mark
 from hogdet.tracking.counting import Event
 from hogdet.tracking.video import TrackResult
 
@@ -20,21 +18,22 @@ class Table:
     """A CSV file that is written a whole frame at a time."""
 
     def __init__(
-        self, file: BinaryIO, header: Row | None, rows: Callable[[TrackResult], Iterable[Row]]
+        self,
+        file: BinaryIO,
+        header: Row | None,
+        rows: Callable[[TrackResult], Iterable[Row]],
+        names: Sequence[str] = (),
     ) -> None:
+        """`names` is the text that it may come to hold, if Excel is to open it."""
         self._file, self._rows = file, rows
+        file.write(excel_mark(*names))
         self._write([header] if header else [])
 
     def add(self, result: TrackResult) -> None:
         self._write(self._rows(result))
 
     def _write(self, rows: Iterable[Row]) -> None:
-        text = io.StringIO()
-        csv.writer(text).writerows(
-            [spreadsheet_text(cell) if isinstance(cell, str) else cell for cell in row]
-            for row in rows
-        )
-        self._file.write(text.getvalue().encode(errors="backslashreplace"))
+        self._file.write(csv_bytes(rows))
         self._file.flush()
 
 

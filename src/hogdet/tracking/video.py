@@ -4,22 +4,20 @@ import math
 from collections.abc import Generator, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from hogdet.batch.ordered import on_threads
 from hogdet.batch.results import Result
-from hogdet.core.arrays import Pixels
 from hogdet.core.detections import Detections
 from hogdet.core.errors import HogdetError
 from hogdet.core.places import Places
-from hogdet.core.settings import check, within
-from hogdet.tracking.association import LONGEST_HIDDEN
+from hogdet.core.settings import check, one_of, within
 from hogdet.tracking.counting import Anchor, Counter, Event
-from hogdet.tracking.footage import Footage
-from hogdet.tracking.hindsight import Hindsight
+from hogdet.tracking.footage import Footage, Shot
+from hogdet.tracking.observer import Trackable
+from hogdet.tracking.smoothing import FixedLagSmoother
 from hogdet.tracking.tracker import Tracker
-
-if TYPE_CHECKING:
-    from hogdet.detector import Detector
+from hogdet.tracking.tracks import Observation
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -46,59 +44,65 @@ class TrackResult(Result):
 
 
 def track_video(
-    detector: "Detector",
+    detector: Trackable,
     source: Any,
     *,
-    lines: Places = (),
-    zones: Places = (),
+    lines: Places | None = None,
+    zones: Places | None = None,
     anchor: Anchor = "bottom",
-    delay: float = LONGEST_HIDDEN,
+    delay: float | None = None,
     every: int = 1,
     fps: float | None = None,
+    bgr: bool = False,
     keep_pixels: bool = False,
     **options: Any,
 ) -> Generator[TrackResult, None, None]:
     """A result for every `every`-th frame. `options` go to `Tracker`.
 
-    source: a video, a camera or a stream; or a folder, a pattern or an iterable of pictures.
+    source: a video, a camera or a stream; or a folder, a pattern or an iterable that holds the
+        files of one recording, or its frames.
     lines, zones, anchor: where to count. See `Counter`.
     delay: a result waits for this many seconds of later frames, which show where hidden objects
-        were. With 0, it comes at once, and holds only the objects that were seen.
+        were: by default five, and at least six frames. With 0, it comes at once, and holds only
+        the objects that were seen.
     fps: the rate at which the frames were taken, if the source does not give it rightly.
+    bgr: the channels of arrays are in OpenCV's order.
 
     If the source fails, or Ctrl-C stops a camera, the waiting results come before the exception.
     """
-    check("delay", delay, within(0.0, math.inf))
+    check("delay", delay, within(0.0, math.inf) | one_of(None))
     counter, tracker = Counter(lines, zones, anchor), Tracker(detector, **options)
-    footage = source if isinstance(source, Footage) else Footage(source, fps, every)
-    hindsight: Hindsight[tuple[int, float, Pixels | None]] = Hindsight(delay)
+    footage = source if isinstance(source, Footage) else Footage(source, fps, every, bgr)
+    smoother: FixedLagSmoother[Shot] = FixedLagSmoother(delay)
     # Seconds of large frames would take gigabytes, so a file is decoded a second time instead.
-    hold = keep_pixels and not (footage.repeatable and delay)
+    hold = keep_pixels and not (footage.repeatable and delay != 0)
+    # A file is done soonest with a frame a thread; a camera lags least with all on one frame.
+    ahead = footage.repeatable and tracker.observer.threads > 1
+
+    def observe(shot: Shot) -> tuple[Shot, Observation]:
+        assert shot.pixels is not None
+        observation = tracker.observer.observe(shot.pixels, 1 if ahead else None)
+        return shot if hold else shot._replace(pixels=None), observation
 
     def results(now: float) -> Iterator[TrackResult]:
-        for (number, time, pixels), found in hindsight.due(now):
-            events = counter.update(found, time, number)
+        for shot, found, counted in smoother.due(now):
+            events = counter.update(counted, shot.time, shot.number)
             yield TrackResult(
-                footage.name,
+                shot.source,
                 detections=found,
-                frame=number,
-                time=time,
-                pixels=next(again).pixels if keep_pixels and not hold else pixels,
-                events=events + (counter.finish() if now == math.inf and not hindsight else []),
+                frame=shot.number,
+                time=shot.time,
+                pixels=next(again).pixels if keep_pixels and not hold else shot.pixels,
+                events=events + (counter.finish() if now == math.inf and not smoother else []),
                 counts=counter.counts,
             )
 
-    with closing(footage.frames()) as frames, closing(footage.frames()) as again:
+    with closing(footage.frames()) as shots, closing(footage.frames()) as again:
+        threads = tracker.observer.threads
         try:
-            before = searched = -math.inf
-            for frame in frames:
-                # A frame is skipped if the search can wait for the next, and its result for that.
-                seen, next_time, before = None, 2 * frame.time - before, frame.time
-                if next_time - searched > min(tracker.patience(), delay):
-                    seen, searched = tracker.observe(frame.pixels, frame.time), frame.time
-                tag = frame.number, frame.time, frame.pixels if hold else None
-                hindsight.add(tag, frame.time, seen)
-                yield from results(frame.time)
+            for shot, seen in on_threads(observe, shots, threads) if ahead else map(observe, shots):
+                smoother.add(shot, shot.time, tracker.tracks.update(seen, shot.time))
+                yield from results(shot.time)
         except (HogdetError, KeyboardInterrupt) as stop:
             if isinstance(stop, HogdetError) or not footage.repeatable:
                 yield from results(math.inf)

@@ -1,0 +1,58 @@
+"""All that tracking asks of a detector: what is in a frame, and how each thing looks."""
+
+from collections.abc import Mapping
+from typing import Any, Protocol, cast
+
+from hogdet.batch.group import members
+from hogdet.core.arrays import Pixels
+from hogdet.core.detections import Detections
+from hogdet.core.settings import check, one_of, within
+from hogdet.core.threads import thread_count
+from hogdet.tracking.appearance import colours
+from hogdet.tracking.tracks import Observation
+
+WEAK = 0.1  # A detection with this share of the threshold's confidence may continue a track.
+
+
+class Trackable(Protocol):
+    """A `DetectorGroup`, or a detector, which also has a `threshold` and may have `embed`."""
+
+    @property
+    def class_names(self) -> tuple[str, ...]: ...
+
+    def detect(self, image: Pixels, *, min_confidence: float, threads: int) -> Detections: ...
+
+    def sizes_searched(self, width: int, height: int) -> tuple[float, float]: ...
+
+
+class Observer:
+    """It keeps nothing of a frame, so several threads can use it. `search` goes to `detect`."""
+
+    def __init__(
+        self,
+        detector: Trackable,
+        min_confidence: float | None,
+        search: Mapping[str, Any],
+        threads: int | None,
+    ) -> None:
+        check("min_confidence", min_confidence, within(0.0, 1.0) | one_of(None))
+        self._detector, self._search, self.threads = detector, search, thread_count(threads)
+        self._members = members(cast(Any, detector))
+        self.thresholds = [
+            min(each.threshold for each in self._members if name in each.class_names)
+            if min_confidence is None
+            else min_confidence
+            for name in detector.class_names
+        ]
+        """For each class, the confidence that starts a track."""
+
+    def observe(self, pixels: Pixels, threads: int | None = None) -> Observation:
+        least, threads = WEAK * max(min(self.thresholds), 0.01), threads or self.threads
+        found = self._detector.detect(pixels, min_confidence=least, threads=threads, **self._search)
+        if not len(found):
+            return Observation(found)
+        embedders = (each for each in self._members if hasattr(each, "embed"))
+        embedded = [each.embed(pixels, found, threads=threads) for each in embedders]
+        size = self._search.get("min_size")
+        size = self._detector.sizes_searched(*found.image_size)[0] if size is None else size
+        return Observation(found, [colours(pixels, found.xyxy), *embedded], size)
