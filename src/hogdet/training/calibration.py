@@ -22,7 +22,7 @@ from hogdet.training.plan import Plan
 SIZE_WEIGHTS = 0.6, 1.2  # In logits.
 SURE = 4.0  # The logit of what is thought 95% right, before any evidence.
 LEAST_EVIDENCE = 5.0  # Log likelihood that a size prior must gain. Less could be chance.
-LEAST_THRESHOLD = 0.2
+LEAST_THRESHOLD = 0.3
 CROP_ODDS = 1 / 3  # `classify` expects one crop in four to show the object.
 
 

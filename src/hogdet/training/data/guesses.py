@@ -30,11 +30,13 @@ def without_guesses(image: LabelledImage) -> LabelledImage:
     )
 
 
-def with_finds(image: LabelledImage, found: Detections, likely: float = LIKELY) -> LabelledImage:
-    """In place of earlier guesses: labels from that confidence up, and ignore regions below it."""
+def with_finds(
+    image: LabelledImage, found: Detections, likely: float = LIKELY, possible: float = POSSIBLE
+) -> LabelledImage:
+    """In place of earlier guesses: labels if they are likely, and ignore regions if possible."""
     image = without_guesses(image)
     on_label = geometry.nearest(found.boxes, outlines_in(image))[1] >= BACKGROUND_OVERLAP
     rejected = geometry.nearest(found.xyxy, image.rejected)[1] >= BACKGROUND_OVERLAP
-    found = found[~on_label & ~rejected & (found.confidence >= POSSIBLE)]
+    found = found[~on_label & ~rejected & (found.confidence >= possible)]
     confidence = np.minimum(found.confidence, 0.999)
     return with_guesses(image, found.boxes, found.class_id, confidence < likely, confidence)

@@ -5,35 +5,37 @@ agree with what it said of them as they are.
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import compress
 from pathlib import Path
 
 import numpy as np
 
-from hogdet.core.arrays import Pixels
+from hogdet.core.arrays import Ints, Pixels
+from hogdet.core.detections import Detections
 from hogdet.datasets import Dataset, LabelledImage
+from hogdet.detection.networks.model import NetworkModel
 from hogdet.detection.search import Search
+from hogdet.learn.calibration import Calibration
 from hogdet.training.data.folds import Folds
 from hogdet.training.data.guesses import POSSIBLE, with_finds
 from hogdet.training.networks.rounds import Learner
 
 ROUNDS, MOST_STEPS, STEPS_A_PICTURE = 3, 900, 25
+DOUBTFUL, LIKELY = 0.25, 0.55  # Below the first is background, and above the second an object.
 # The first of these to be reached ends the choice, so that a large folder takes no longer.
 MOST_PICTURES, MOST_PIXELS, MOST_POSITIONS = 100, 300e6, 1.5e6
 
 
 def guess_again(learner: Learner) -> None:
     """Fill the gaps in the partial pictures with what the model now finds."""
-    images, search = learner.images, Search(min_confidence=POSSIBLE)
-
-    def guessed(index: int) -> LabelledImage:
-        return with_finds(images[index], learner.model.search(images.pyramid(index), search))
-
-    partial = [index for index in learner.scanned if images[index].complete is False]
-    stage = "Looking for unlabelled objects"
-    new = dict(zip(partial, learner.workers.map(stage, guessed, partial), strict=True))
-    learner.images = images.changed(new.get(index, images[index]) for index in range(len(images)))
+    images = list(learner.images.dataset.images)
+    chosen = [index for index in learner.scanned if images[index].complete is False]
+    for index, found in zip(chosen, _search(learner, chosen, POSSIBLE), strict=True):
+        images[index] = with_finds(images[index], found)
+    learner.images = learner.images.changed(images)
 
 
 def self_train(learner: Learner) -> int:
@@ -45,10 +47,51 @@ def self_train(learner: Learner) -> int:
     learner.scanned = np.append(learner.scanned, range(labelled, len(learner.images)))
     learner.plan = replace(learner.plan, folds=Folds.none(len(learner.images)))
     steps = learner.recipe.effort * min(STEPS_A_PICTURE * len(pictures), MOST_STEPS)
+
+    def search() -> list[Detections]:
+        return _search(learner, range(labelled, len(learner.images)), 0)
+
+    found = search()
+    counts = np.bincount(
+        np.concatenate(
+            [each.class_id[each.confidence >= learner.model.threshold] for each in found]
+        ),
+        minlength=len(learner.model.class_names),
+    )
     for _ in range(ROUNDS):
-        guess_again(learner)
+        own = learner.images.dataset.images[:labelled]
+        guessed = map(partial(with_finds, possible=DOUBTFUL, likely=LIKELY), pictures, found)
+        learner.images = learner.images.changed([*own, *guessed])
         learner.learn(steps / ROUNDS / learner.steps)
+        learner.model = _anchored(learner.model, search(), counts)
+        found = search()
     return len(pictures)
+
+
+def _search(learner: Learner, indices: Sequence[int], least: float) -> list[Detections]:
+    def find(index: int) -> Detections:
+        return learner.model.search(learner.images.pyramid(index), Search(min_confidence=least))
+
+    return learner.workers.map("Looking for unlabelled objects", find, indices)
+
+
+def _anchored(model: NetworkModel, found: list[Detections], counts: Ints) -> NetworkModel:
+    """Shift each class's confidence, so that so many of its detections reach the threshold.
+
+    A model that learns from itself grows surer of its mistakes too, and would label ever more. The
+    count comes from the calibration on people's labels, so only the ranking is left to improve.
+    """
+    class_id = np.concatenate([each.class_id for each in found])
+    scores = np.concatenate([each.score for each in found]) / model.score_scale
+    slopes, intercepts = model.calibration.slopes, list(model.calibration.intercepts)
+    for each, count in enumerate(counts):
+        ranked = np.sort(scores[class_id == each])[::-1]
+        if 0 < count < len(ranked):
+            border = ranked[count - 1 : count + 1].mean()
+            intercepts[each] = (
+                math.log(model.threshold / (1 - model.threshold)) - slopes[each] * border
+            )
+    return replace(model, calibration=Calibration(slopes, tuple(map(float, intercepts))))
 
 
 def _choose(learner: Learner) -> list[LabelledImage]:
@@ -58,7 +101,7 @@ def _choose(learner: Learner) -> list[LabelledImage]:
         return []
     chosen, pixels, positions = [], 0, 0
     for index in learner.random.permutation(len(dataset.unlabelled))[:MOST_PICTURES]:
-        for picture in _as_partial(dataset.unlabelled[index], dataset.images[0]):
+        for picture in _without_boxes(dataset.unlabelled[index], dataset.images[0]):
             chosen.append(picture)
             pixels += math.prod(picture.size)
             positions += learner.model.proposer.positions(*picture.size)
@@ -79,8 +122,8 @@ def _choose(learner: Learner) -> list[LabelledImage]:
     return list(compress(chosen, whole))
 
 
-def _as_partial(source: Path | Pixels, like: LabelledImage) -> list[LabelledImage]:
+def _without_boxes(source: Path | Pixels, like: LabelledImage) -> list[LabelledImage]:
     """The picture with no boxes, or nothing if it cannot be read."""
     corners = None if like.corners is None else like.corners[:0]
-    images = Dataset.from_arrays([source], [()], complete=False).images
+    images = Dataset.from_arrays([source], [()]).images
     return [replace(image, corners=corners) for image in images]
