@@ -25,7 +25,7 @@ from hogdet.media.images import ImageSource, is_one_array, read_image, read_redu
 from hogdet.storage.model_file import BUNDLED, fingerprint, read_model, write_model
 
 if TYPE_CHECKING:
-    from hogdet.datasets.reading import Data
+    from hogdet.datasets.reading import Data, Unlabelled
     from hogdet.evaluation import CropEvaluation, Evaluation
     from hogdet.training import Cache
     from hogdet.training.recipe import Recipe
@@ -251,6 +251,8 @@ def train(
     *,
     recipe: "Recipe | StrPath | None" = None,
     complete: bool | None = None,
+    unlabelled: "Unlabelled" = "learn",
+    oriented: bool | None = None,
     negatives: StrPath | Iterable[ImageSource] | None = None,
     seed: int = 0,
     threads: int | None = None,
@@ -262,6 +264,9 @@ def train(
     data: a label file, a folder, a zip file or a `Dataset`, or a list of these.
     recipe: a built-in's name, a TOML file or a `Recipe`. By default, all comes from the data.
     complete: whether every object in the images is labelled. By default, the data tells.
+    unlabelled: whether to "learn" from images that have no labels too, to "skip" them, or to take
+        them for "background".
+    oriented: whether boxes have an angle. By default, they do if the labels' boxes are turned.
     negatives: a folder or a list of further images that hold no object.
     seed: the same one gives the same model, with any number of threads.
     progress: called with a stage's name, the steps done and their total. An exception
@@ -274,7 +279,8 @@ def train(
     from hogdet.training.workers import Workers
 
     check("seed", seed, within(0, 2**63))
-    recipe, threads, dataset = read_recipe(recipe), thread_count(threads), read_dataset(data)
+    recipe, threads = read_recipe(recipe), thread_count(threads)
+    dataset = read_dataset(data, unlabelled=unlabelled, oriented=oriented)
     if negatives is not None:
         notes = list(dataset.notes)
         images = dataset.images + read_backgrounds(negatives, notes)

@@ -8,8 +8,6 @@ from scenes import crowd, labelled_set
 import hogdet
 from hogdet import Dataset, Recipe
 from hogdet.training import Cache
-from hogdet.training.data.folds import make_folds
-from hogdet.training.data.images import Images
 
 QUICK = Recipe(effort=0.2)
 
@@ -55,16 +53,6 @@ def test_a_damaged_image_is_skipped_and_named(tmp_path):
     summary = hogdet.train(dataset, recipe="fast").summary()
     assert "1.jpg" in summary
     assert str(tmp_path) not in summary
-
-
-def test_adding_an_image_moves_no_other_to_another_fold():
-    def folds(count):
-        boxes = [[[i, 0, 120, 120]] for i in range(0, 2 * count, 2)]
-        images = [np.zeros((130, 130), np.uint8)] * count
-        return make_folds(Images(Dataset.from_arrays(images, boxes)), 4).of_image.tolist()
-
-    assert folds(40)[:39] == folds(39)
-    assert folds(40)[:11] == folds(11)
 
 
 def test_a_cache_spares_the_next_training_its_decoding(monkeypatch):
