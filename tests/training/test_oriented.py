@@ -8,7 +8,9 @@ import hogdet
 from hogdet.core import turned
 from hogdet.detection.candidates import outlines
 from hogdet.detection.offsets import moved, offsets_to
+from hogdet.detection.pyramid import Pyramid
 from hogdet.evaluation.matching import match
+from hogdet.training.data.slant import slants
 from hogdet.training.data.views import Views
 
 UNSEEN = screws(5, seed=1)
@@ -37,6 +39,18 @@ def test_an_oriented_model_can_start_an_upright_one(oriented, tmp_path):
     detector = hogdet.train(screws(3).with_orientation(False), recipe=recipe, complete=True)
     found = detector.detect(UNSEEN.images[0].source)
     assert found.corners is None and len(found) > 4
+
+
+def test_rotation_gives_upright_boxes_that_fit_objects_labelled_only_level():
+    level = screws(5, spread=2).with_orientation(False)
+    detector = hogdet.train(level, recipe=hogdet.Recipe(rotation=180), complete=True)
+    assert detector.evaluate(UNSEEN).ap50 > 0.8
+
+
+def test_the_slant_of_an_object_shows_in_its_pixels():
+    image = UNSEEN.images[0]
+    twice = np.sin(2 * np.radians(turned.measures(image.corners)[:, 4]))
+    assert np.corrcoef(slants(Pyramid(image.source), image.boxes), twice)[0, 1] > 0.9
 
 
 def test_templates_learn_the_enclosing_boxes():

@@ -17,6 +17,8 @@ class Symmetry:
     """The share of the copies that get a random number of them."""
     rotation: float = 0.0
     """Degrees either way."""
+    squared: float = 0.0
+    """The share of those turns that go to the nearest quarter, where an upright box stays true."""
 
     @property
     def turns(self) -> bool:
@@ -25,6 +27,9 @@ class Symmetry:
     def draw(self, count: int, random: np.random.Generator) -> tuple[Floats, Flags]:
         """Random angles, in radians, and which of the copies are mirrored."""
         angle = np.radians(random.uniform(-1, 1, count) * self.rotation)
+        if self.squared:
+            quarters = np.round(angle / (np.pi / 2)) * np.pi / 2
+            angle = np.where(random.random(count) < self.squared, quarters, angle)
         if self.quarter_turns:
             turned = random.random(count) < self.quarter_turns
             angle += turned * random.integers(4, size=count) * np.pi / 2

@@ -22,6 +22,7 @@ OBJECTS_COMPARED, FEWEST_TO_JUDGE = 300, 8
 ONE_HANDED = 0.025  # Agreement. Most objects have under 0.02, mixed words 0.07, arrows 0.5.
 UPRIGHT = 0.1  # Faces, people and traffic have more. Turns fade out towards it.
 MOST_TURNED = 0.6
+SLANTING, MOST_SQUARED, IMAGES_MEASURED = 0.3, 0.95, 30
 _THUMBNAIL = Window((64, 64), (60, 60))
 
 
@@ -33,8 +34,9 @@ def find_symmetry(
     if images.oriented and recipe.rotation is None:
         rotation = rotation_of(images.objects.boxes[:, 4])
     is_settled = recipe.rotation is not None or images.oriented
+    squared = _share_to_square(images) if rotation and not images.oriented else 0.0
     if mirror is not None and is_settled:
-        return Symmetry(mirror, rotation=rotation)
+        return Symmetry(mirror, rotation=rotation, squared=squared)
 
     objects = _some_objects(images, random)
     crops = cut_all(images, objects, _THUMBNAIL, workers)
@@ -53,7 +55,7 @@ def find_symmetry(
     if mirror is None:
         mirror = handedness(_describe(crops[..., ::-1], shapes)) < ONE_HANDED
     if is_settled or len(objects) < FEWEST_TO_JUDGE:
-        return Symmetry(mirror, rotation=rotation)
+        return Symmetry(mirror, rotation=rotation, squared=squared)
     left, half, right = (
         _describe(np.rot90(crops, turns, (2, 3)), shapes * (-1) ** turns) for turns in (1, 2, 3)
     )
@@ -80,6 +82,16 @@ def rotation_of(angles: Floats) -> float:
     """Turned boxes stay true at any angle, so they are turned well beyond those that are seen."""
     agreement = abs(np.exp(2j * angles).mean())  # 0.7 if they deviate by 24 degrees.
     return 180.0 if agreement < 0.7 else 15.0
+
+
+def _share_to_square(images: Images) -> float:
+    """A turned copy's box is a guess, so it only stands in for slanting objects that are lacking.
+
+    Of objects that lie at any angle, about half slant.
+    """
+    chosen = np.flatnonzero(images.has_objects)[:IMAGES_MEASURED].tolist()
+    slanting = np.abs(np.concatenate([images.slants(index) for index in chosen])) > SLANTING
+    return float(min(2 * slanting.sum() / (len(slanting) + FEWEST_TO_JUDGE), MOST_SQUARED))
 
 
 def _describe(crops: Planes, shapes: Floats) -> Floats:
