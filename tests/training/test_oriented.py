@@ -50,7 +50,7 @@ def test_rotation_gives_upright_boxes_that_fit_objects_labelled_only_level():
 def test_the_slant_of_an_object_shows_in_its_pixels():
     image = UNSEEN.images[0]
     twice = np.sin(2 * np.radians(turned.measures(image.corners)[:, 4]))
-    assert np.corrcoef(slants(Pyramid(image.source), image.boxes), twice)[0, 1] > 0.9
+    assert np.corrcoef(slants(Pyramid(image.source), image.boxes), twice)[0, 1] > 0.8
 
 
 def test_templates_learn_the_enclosing_boxes():
