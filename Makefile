@@ -43,7 +43,7 @@ test-arm: .venv/.dev
 		--platform linux-aarch64 --override-channels --channel conda-forge python=3.12 libstdcxx
 	$(BIN)/python -m pip install --quiet --upgrade --target $(ARM)/packages --python-version 3.12 \
 		--only-binary :all: $(foreach each,2014 _2_27 _2_28,--platform manylinux$(each)_aarch64) \
-		. pytest hypothesis opencv-python-headless
+		. pytest hypothesis opencv-python-headless scikit-image
 	PYTHONPATH=$(ARM)/packages qemu-aarch64 -cpu cortex-a72 -L /usr/aarch64-linux-gnu \
 		$(ARM)/bin/python -m pytest -q tests/learn/test_network.py tests/features/test_fhog.py \
 		tests/features/test_resample.py tests/detection/test_kernels.py \
