@@ -4,8 +4,8 @@ Integers give twice the arithmetic a cycle, from half the memory. Two neighbouri
 an int32. Plain twin: `reference.network.forward`.
 """
 
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Iterator, Sequence
+from functools import cache, reduce
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -49,6 +49,9 @@ from hogdet.kernels.writer import NARROWEST
 
 ONE = 128  # An activation of 1, as an integer.
 CROPS_AN_ITEM = 6  # They fill a tile of the last layers, which have one position a crop.
+# Of a position: where it reads and writes, and how many taps to its left, top, right and bottom
+# lie on the border.
+READS, WRITES, TAPS = range(3)
 
 
 class Layer(Protocol):
@@ -65,6 +68,7 @@ class Layer(Protocol):
 class _Step(NamedTuple):
     size: Whole
     stride: Whole
+    padding: Whole
     pairs: Whole
     """Of input channels."""
     outputs: Whole
@@ -97,7 +101,9 @@ def quantise(layers: Sequence[Layer]) -> Quantised:
         )
         border = layers[index + 1].padding if index + 1 < len(layers) else 0
         starts = sum(map(len, blocks)), sum(line.shape[1] for line in lines)
-        steps.append(_Step(size, layer.stride, inputs // 2, len(scales), border, *starts))
+        steps.append(
+            _Step(size, layer.stride, layer.padding, inputs // 2, len(scales), border, *starts)
+        )
         whole = np.rint(weights / scales).astype(np.int16).reshape(len(weights) // 2, 2, -1, BLOCK)
         blocks.append(whole.transpose(2, 0, 3, 1).ravel())
         lines.append(np.array([scales, ONE * np.pad(layer.biases, spare[1])], np.float32))
@@ -290,24 +296,33 @@ def _write_layer(
     terms = step.size * step.size * step.pairs
     with (
         empty(np.int64, terms) as offsets,
-        empty(np.int64, 2, count * above.rows * above.columns + ROWS) as tables,
+        empty(np.int64, count * above.rows * above.columns + ROWS, TAPS + 4) as tables,
     ):
         for tap in loop(step.size * step.size):
             corner = tap // step.size * below.row_step + tap % step.size * below.column_step
             for pair in loop(step.pairs):
                 offsets[tap * step.pairs + pair] = corner + pair * below.pair_step
-        total = _write_positions(step, count, below, target, above, tables)
+        total = _write_positions(step, count, below, target, above, last, tables)
 
         def write(row: Value, column: Value, sums: list[Value]) -> None:
             scale, bias = (lines.load(i, step.first_output + column, lanes=BLOCK) for i in (0, 1))
             values = [exact_fma(each.astype(np.float32), scale, bias) for each in sums]
             with when(last > 0):
                 for index, value in enumerate(values):
-                    outputs[minimum(row + index, total - 1), column] = value * (1 / ONE)
+                    outputs[tables[row + index, WRITES], column] = value * (1 / ONE)
             with when(last.equals(0)):
                 for index, value in enumerate(values):
                     paired = _whole(value, 0).astype(np.int16).view(np.int32)
-                    target[tables[1, row + index] + column // 2] = paired
+                    target[tables[row + index, WRITES] + column // 2] = paired
+
+        def needed_terms(row: Value) -> Iterator[Value]:
+            """Taps that meet only the border's zeros at all of a tile's positions are left out."""
+            cut = reduce(
+                minimum, (tables.load(row + index, TAPS, lanes=4) for index in range(ROWS))
+            )
+            for y in loop(cut[1], step.size - cut[3]):
+                first, stop = y * step.size + cut[0], (y + 1) * step.size - cut[2]
+                yield from loop(first * step.pairs, stop * step.pairs)
 
         # A band of positions meets every block of weights while its inputs are in the cache.
         for band in loop(0, total, 8 * ROWS):
@@ -318,29 +333,40 @@ def _write_layer(
                     for column in columns
                 ]
                 for row in loop(band, minimum(band + 8 * ROWS, total), ROWS):
-                    starts = [tables[0, row + index] for index in range(ROWS)]
-                    products = tile(source, starts, offsets, blocks)
+                    starts = [tables[row + index, READS] for index in range(ROWS)]
+                    products = tile(source, starts, offsets, blocks, needed_terms(row))
                     for column, sums in zip(columns, products, strict=True):
                         write(row, column, sums)
 
 
 def _write_positions(
-    step: _Step, count: Value, below: _Grid, target: Array, above: _Grid, tables: Array
+    step: _Step, count: Value, below: _Grid, target: Array, above: _Grid, last: Value, tables: Array
 ) -> Value:
-    """List where each position reads and writes, and zero the border. Returns their number."""
+    """List the positions, with the samples' at one place together, and zero the border.
+
+    Returns their number.
+    """
     listed = Variable(constant(0, np.int64))
-    for sample in loop(count):
-        for y in loop(above.rows):
-            for x in loop(above.columns):
+    for y in loop(above.rows):
+        for x in loop(above.columns):
+            edge = minimum(minimum(y, above.rows - 1 - y), minimum(x, above.columns - 1 - x))
+            corner = (join(x, y) - step.border) * step.stride
+            gaps = join(corner, join(below.columns, below.rows) - step.size - corner)
+            for sample in loop(count):
                 place = sample * above.sample_step + y * above.row_step + x * above.column_step
-                edge = minimum(minimum(y, above.rows - 1 - y), minimum(x, above.columns - 1 - x))
                 with when(edge < step.border):
                     for pair in loop(0, above.column_step, BLOCK // 2):
                         target[place + pair] = constant(0, np.int32, BLOCK // 2)
-                corner = (y - step.border) * below.row_step + (x - step.border) * below.column_step
-                tables[0, listed.value] = sample * below.sample_step + corner * step.stride
-                tables[1, listed.value] = place
-                listed.value += where(edge < step.border, 0, constant(1, np.int64))
+                position = tables.at(listed.value)
+                position[READS] = (
+                    sample * below.sample_step
+                    + (corner * join(below.column_step, below.row_step)).sum()
+                )
+                position[WRITES] = where(
+                    last > 0, (sample * above.rows + y) * above.columns + x, place
+                )
+                position[TAPS] = maximum(step.padding - gaps, 0)
+                listed.value += (edge >= step.border).astype(np.int64)
     for spare in loop(listed.value, listed.value + ROWS):  # The last tile repeats the last one.
-        tables[0, spare], tables[1, spare] = (tables[each, listed.value - 1] for each in (0, 1))
+        tables[spare, 0] = tables.load(listed.value - 1, 0, lanes=TAPS + 4)
     return listed.value

@@ -5,6 +5,8 @@ each tap, that is a convolution, and no patch is ever copied. With the tables sw
 gradient of the weights. Plain twin: `reference.network.convolve`.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from hogdet.core.arrays import Floats, Ints
@@ -42,15 +44,15 @@ def tile_columns(first: Value, count: Value) -> list[Value]:
 
 
 def tile(
-    left: Array, starts: list[Value], offsets: Array, blocks: list[Array]
+    left: Array, starts: list[Value], offsets: Array, blocks: list[Array], terms: Iterator[Value]
 ) -> list[list[Value]]:
-    """For each block of columns, its product with each row.
+    """For each block of columns, its product with each row, over a loop of terms.
 
     They are float32, or pairs of int16 that `left` holds as int32.
     """
     rows = [left.part(start, left.shape[0] - start) for start in starts]
     sums = [[Variable(constant(0, left.dtype, BLOCK)) for _ in rows] for _ in blocks]
-    for term in loop(offsets.shape[0]):
+    for term in terms:
         loaded = [each.load(term, 0, lanes=BLOCK * 4 // each.dtype.itemsize) for each in blocks]
         offset = offsets[term]
         for index, row in enumerate(rows):
@@ -141,7 +143,8 @@ def _write_blocks(
     count = starts.shape[0]
     for row in loop(0, count, ROWS):
         rows = [starts[minimum(row + index, count - 1)] for index in range(ROWS)]
-        products = tile(left, rows, offsets, [blocks.at(index) for index in range(BLOCKS)])
+        right = [blocks.at(index) for index in range(BLOCKS)]
+        products = tile(left, rows, offsets, right, loop(offsets.shape[0]))
         for block, block_sums in enumerate(products):
             for index, sums in enumerate(block_sums):
                 with when((row + index < count) & (block * BLOCK < columns.shape[0])):

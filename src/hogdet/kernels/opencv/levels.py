@@ -13,10 +13,11 @@ from hogdet.kernels.hog.voting import Column
 from hogdet.kernels.opencv.gradient import vote_like_opencv
 from hogdet.kernels.opencv.padding import write_mirrored
 from hogdet.kernels.pixels.planes import WIDE, Picture, widened
-from hogdet.kernels.pixels.resample import TABLE, write_resampled
+from hogdet.kernels.pixels.resample import write_resampled
 from hogdet.kernels.scan.correlate import window_scores
 from hogdet.kernels.vectors import (
     LANES,
+    TABLE,
     Array,
     Value,
     Whole,

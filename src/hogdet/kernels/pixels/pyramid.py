@@ -73,8 +73,10 @@ def octaves_of(pixels: Pixels, reverse: bool, shrunk: int = 1) -> Octaves:
 def in_a_column(crops: Planes) -> Octaves:
     """Crops, one below another, as an image that is only ever read at its own size."""
     count, channels, height, width = crops.shape
-    layout = np.array([[0, count * height, width, width, 1]], np.int64)
-    return Octaves(np.ascontiguousarray(crops.swapaxes(0, 1)).ravel(), layout, channels)
+    layout, size = _layout(count * height, width, channels, 1)
+    octaves = Octaves(np.empty(size, np.uint8), layout[:1], channels)
+    full_size(octaves).reshape(channels, count, height, width)[:] = crops.swapaxes(0, 1)
+    return octaves
 
 
 def full_size(octaves: Octaves) -> Planes:

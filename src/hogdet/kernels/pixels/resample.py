@@ -7,6 +7,7 @@ import numpy as np
 
 from hogdet.kernels.pixels.planes import WIDE, Picture
 from hogdet.kernels.vectors import (
+    TABLE,
     Array,
     Value,
     Variable,
@@ -24,8 +25,6 @@ from hogdet.kernels.vectors import (
     where,
     zeros,
 )
-
-TABLE = 16  # Bytes that every CPU can look up in one instruction.
 
 
 def write_halved(source: Picture, half: Picture, channel: Value) -> None:
@@ -80,7 +79,7 @@ def _stretch_row(
     planes: Array, y: Value, starts: Array, tables: Array, row: Array, group: Value, channels: int
 ) -> None:
     """Resample source row y along x, less 128, and keeping 8 bits after the point."""
-    # A look-up always fills 8 columns; the next group overwrites those it did not need.
+    # A look-up always fills TABLE / 2 columns; the next group overwrites those it did not need.
     for x in loop(0, starts.shape[0], group):
         start, (places, weights) = starts[x], (tables.load(i, 2 * x, lanes=TABLE) for i in (0, 1))
         for channel in range(channels):
@@ -106,7 +105,7 @@ def write_resampled(source: Picture, box: Value, target: Picture, channels: int)
     """
     pitch = round_up(target.width, WIDE)
     with (
-        empty(np.int32, pitch) as starts,
+        empty(np.int32, target.width) as starts,
         zeros(np.uint8, 2, 2 * pitch + TABLE) as tables,
         empty(np.int16, 3, channels, pitch + WIDE) as rows,
     ):

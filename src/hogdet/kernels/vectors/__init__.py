@@ -23,7 +23,7 @@ Indices are unchecked unless `NUMBA_BOUNDSCHECK=1`, and never wrap around.
 
 from hogdet.kernels.vectors.compiler import Bound, bind, brief_kernel, kernel, returned
 from hogdet.kernels.vectors.control import Variable, as_long_as, loop, round_up, steps, when
-from hogdet.kernels.vectors.machine import FAMILY, LANES
+from hogdet.kernels.vectors.machine import FAMILY, LANES, TABLE
 from hogdet.kernels.vectors.memory import Array, either, scratch
 from hogdet.kernels.vectors.parallel import Board, leading_kernel, parallel_kernel, spread
 from hogdet.kernels.vectors.products import add_pair_products, exact_fma, look_up, pair_products
@@ -57,6 +57,7 @@ from hogdet.kernels.vectors.values import (
 __all__ = [
     "FAMILY",
     "LANES",
+    "TABLE",
     "Array",
     "Board",
     "Bound",

@@ -14,7 +14,7 @@ from numba.extending import intrinsic
 from hogdet.kernels.cache import source_digest
 from hogdet.kernels.jit import jit
 from hogdet.kernels.vectors.control import loop
-from hogdet.kernels.vectors.machine import FAMILY, LANES
+from hogdet.kernels.vectors.machine import FAMILY, LANES, TABLE
 from hogdet.kernels.vectors.memory import Array, dense_strides
 from hogdet.kernels.vectors.system import allocated
 from hogdet.kernels.vectors.trees import leaves, map_leaves
@@ -99,7 +99,7 @@ def _compile(
         return write(arguments)
 
     # Every kernel is this one function, so its name must tell them apart in the cache.
-    identity = source_digest(function), function.__qualname__, settings, LANES, FAMILY
+    identity = source_digest(function), function.__qualname__, settings, LANES, TABLE, FAMILY
     digest = hashlib.sha256(repr(identity).encode()).hexdigest()
     entry.__qualname__ = f"{function.__name__}_{digest[:16]}"
     dispatcher: Any = jit(entry, keep_gil=keep_gil)

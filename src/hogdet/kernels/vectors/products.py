@@ -35,7 +35,7 @@ def add_pair_products(sums: Value, pair: Value, weights: Value) -> Value:
 
 
 def look_up(table: Value, places: Value) -> Value:
-    """Sixteen bytes, picked from sixteen."""
+    """`TABLE` bytes, picked from as many."""
     return _wasm("swizzle", np.uint8, table, places) if FAMILY == "wasm" else table[places]
 
 
