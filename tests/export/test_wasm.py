@@ -101,9 +101,9 @@ def test_the_page_counts_a_dropped_photo_and_then_the_camera(page, turning, pict
         page.locator("#status"),
         ", ".join(f"{name}: {count}" for name, count in counts.items()),
     )
-    expect(status).to_contain_text(f"{said}. 427x301 pixels", timeout=60_000)
+    expect(status).to_contain_text(f"{said} (427x301 pixels", timeout=60_000)
 
     page.set_input_files("#file", pictures[0].with_name("b.ppm"))
     expect(status).to_contain_text("b.ppm could not be searched")
     page.click("#camera")
-    expect(status).to_have_text(re.compile("640x480 pixels took"), timeout=60_000)
+    expect(status).to_have_text(re.compile("640x480 pixels, in"), timeout=60_000)

@@ -27,9 +27,10 @@ class Shortlist:
     room for."""
     least_height: float = 8.0
     """Smaller objects count as this tall there."""
-    looks_an_image: float = 24.0
-    looks_an_object: float = 3.0
-    """These come on top of the budget."""
+    looks_an_image: float = 12.0
+    looks_an_object: float = 2.0
+    """These come on top of the budget. Over ten sets, more gain nothing; 1 an object costs the
+    worst set 4 points of AP50."""
     overlap: float = 0.6
     """Proposals closer than this are one proposal."""
     voting_overlap: float = VOTING_OVERLAP

@@ -42,7 +42,7 @@ function draw() {
   }
   const found = [...counts].map(([name, count]) => `${name}: ${count}`).join(", ");
   const size = `${canvas.width}x${canvas.height}`;
-  status.textContent = `${found || "Nothing found"}. ${size} pixels took ${shown.time.toFixed(0)} ms.`;
+  status.textContent = `${found || "Nothing found"} (${size} pixels, in ${shown.time.toFixed(0)} ms)`;
 }
 
 /** @param {File | undefined} file */

@@ -25,7 +25,7 @@ from hogdet.training.workers import Workers
 PROPOSER_STEPS = 1.2  # For each of the verifier's, which take five times as long.
 RATE = 0.02
 # Training sees more proposals than detection will.
-TRAINING_FLOOR, TRAINING_BUDGET, SPARE_LOOKS = -5.6, 4.0, 60
+TRAINING_FLOOR, TRAINING_BUDGET, SPARE_LOOKS = -5.6, 4.0, 72
 IMAGES_TO_SCAN, STEPS_AN_IMAGE = 2500, 3  # So many are scanned, or more in a long training.
 LOGIT_PULL = 1.0  # Logits are nearly calibrated, so a few images move them little.
 UNSEEN_IMAGES = 1.5
@@ -112,7 +112,9 @@ class Learner:
     def _scan(self) -> dict[int, Candidates]:
         """The best of each image's hits."""
         eager = replace(self.model.proposer, floor=TRAINING_FLOOR)
-        shortlist = replace(self.model.verifier.shortlist, budget=TRAINING_BUDGET)
+        shortlist = replace(
+            self.model.verifier.shortlist, budget=TRAINING_BUDGET, looks_an_object=3.0
+        )
 
         def best(index: int) -> Candidates:
             looks = shortlist.looks(self.images[index].size, eager.size_range[0]) + SPARE_LOOKS
