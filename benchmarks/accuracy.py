@@ -3,15 +3,12 @@
 python benchmarks/accuracy.py DATA [GROUP...] [--starters FOLDER]
 
 The bundled starter has learned from the training images of most of these sets. To judge it on
-objects that it has never seen, give a FOLDER. Two starters are trained there, each without half of
-the varied sets, unless they are there already, and every set uses the one that has not seen it.
+objects that it has never seen, give the FOLDER in which learning.py has trained its two starters.
 """
 
 import argparse
 import dataclasses
 import resource
-import subprocess
-import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -19,17 +16,13 @@ from pathlib import Path
 import cv2
 import numpy as np
 from derived import DERIVED
+from sets import VARIED, starter_without
 from timing import best_times
 
 import hogdet
 from hogdet.datasets import read_dataset
 from hogdet.evaluation.matching import match
 
-HALVES = (
-    ("apples", "bolts", "money", "safety", "thermal"),
-    ("aquarium", "cells", "qr", "tables", "traffic"),
-)
-VARIED = sorted(HALVES[0] + HALVES[1])
 CLASSIC = {
     "faces": ("faces/training.xml", "faces/test.json"),
     "cars": ("cars/train", "cars/test.json"),
@@ -51,7 +44,9 @@ def row(name: str, figures, digits: str) -> None:
 
 def timed_training(data, starter: bool | Path, seed: int) -> tuple[hogdet.Detector, float]:
     start = time.perf_counter()
-    detector = hogdet.train(data, recipe=hogdet.Recipe(starter=starter), seed=seed)
+    detector = hogdet.train(
+        data, recipe=hogdet.Recipe(starter=starter), unlabelled="skip", seed=seed
+    )
     return detector, time.perf_counter() - start
 
 
@@ -73,7 +68,7 @@ def varied(data: Path, starter: Starter, seed: int) -> None:
           "AP50 from 10 images", "Training on 10, s")  # fmt: skip
     rows = []
     for name in VARIED:
-        whole = read_dataset(data / f"varied/{name}/train.json")
+        whole = read_dataset(data / f"varied/{name}/train.json", unlabelled="skip")
         test = read_dataset(data / f"varied/{name}/test.json", split="test")
         spread = np.linspace(0, len(whole) - 1, 10).round().astype(int)
         ten = dataclasses.replace(whole, images=tuple(whole.images[i] for i in spread))
@@ -133,17 +128,6 @@ def find(data: Path, starter: Starter, seed: int) -> None:
     row("Mean", [np.mean(means)], "1")
 
 
-def unseen_starters(data: Path, folder: Path) -> Starter:
-    folder.mkdir(parents=True, exist_ok=True)
-    files = [folder / f"without-{half[0]}.hogdet" for half in HALVES]
-    for half, file in zip(HALVES, files, strict=True):
-        if not file.exists():  # Half the data gets half the effort.
-            script = Path(__file__).parents[1] / "scripts/train_starter.py"
-            command = [sys.executable, script, data, file, "--effort", "5.5", "--without", *half]
-            subprocess.run(command, check=True)
-    return lambda name: files[name in HALVES[1]]
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
@@ -152,7 +136,10 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     data, seed = options.data, options.seed
-    starter = unseen_starters(data, options.starters) if options.starters else lambda name: True
+
+    def starter(name: str) -> bool | Path:
+        return starter_without(name, options.starters) if options.starters else True
+
     classic = {name: lambda two=two: [data / each for each in two] for name, two in CLASSIC.items()}
     derived = {name: lambda make=make: make(data) for name, make in DERIVED.items()}
     groups = {

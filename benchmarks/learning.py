@@ -45,8 +45,7 @@ class Run(NamedTuple):
 
 
 def unseen_starter(name: str, data: Path, general: Path, folder: Path) -> str:
-    half = sets.HALVES[name in sets.HALVES[1]]
-    file = folder / f"without-{half[0]}.hogdet"
+    half, file = sets.half_with(name), sets.starter_without(name, folder)
     if not file.exists():  # Half the data gets about half the effort.
         folder.mkdir(parents=True, exist_ok=True)
         script = Path(__file__).parents[1] / "scripts/train_starter.py"

@@ -23,9 +23,17 @@ CROWDED = ("apples", "aquarium", "bolts", "cells", "craters", "money",
 RUNS = 12
 
 
+def half_with(name: str) -> tuple[str, ...]:
+    return HALVES[name in HALVES[1]]
+
+
+def starter_without(name: str, folder: Path) -> Path:
+    return folder / f"without-{half_with(name)[0]}.hogdet"
+
+
 def read_parts(folder: Path, validation: bool) -> tuple[Dataset, Dataset]:
     """To learn from, and to score on. Validation takes a third of the training images, in runs."""
-    train = read_dataset(folder / "train.json")
+    train = read_dataset(folder / "train.json", unlabelled="skip")
     if not validation:
         return train, read_dataset(folder / "test.json", split="test")
     scored = np.arange(len(train)) * RUNS // len(train) % 3 == 1

@@ -38,7 +38,7 @@ def main() -> None:
     parser.add_argument("general", type=Path)
     parser.add_argument("output", type=Path)
     parser.add_argument("--without", nargs="*", default=[], help="sets to judge it on")
-    parser.add_argument("--effort", type=float, default=14)
+    parser.add_argument("--effort", type=float, default=11)
     parser.add_argument("--threads", type=int)
     options = parser.parse_args()
 
