@@ -113,7 +113,7 @@ def _queue(random, starts, step, spacing, till, count):
         served = np.abs(places - till) < 1e-9
         waits = waits - served
         limit = np.where((places <= till + 1e-9) & (waits > 0), till, np.inf)
-        limit[1:] = np.minimum(limit[1:], places[:-1] + step - spacing)
+        limit[1:] = np.minimum(limit[1:], places[:-1] - spacing)
         places = np.maximum(places, np.minimum(places + step, limit))
         history.append(places)
     return np.array(history)

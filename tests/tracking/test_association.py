@@ -153,10 +153,11 @@ def test_memory_is_flat():
     assert max(sizes) < 1.02 * min(sizes)
 
 
-def test_a_box_below_the_least_size_continues_a_track_but_starts_none():
-    tracks, counts = Tracks([0.5]), []
-    for frame, height in enumerate([44, 44, 46, 44]):
-        sure, box = np.array([0.9]), np.array([[0.0, 0, 20, height]])
-        found = Detections(box, sure, sure, np.array([0]), ("a",), (200, 100))
-        counts.append(len(tracks.update(Observation(found, [], 45), frame / 10).keys))
-    assert counts == [0, 0, 1, 1]
+@pytest.mark.parametrize(("height", "doubts", "followed"), [(44, 0, 1), (44, 1, 0), (46, 1, 1)])
+def test_an_object_below_the_least_size_must_be_found_reliably(height, doubts, followed):
+    tracks, box = Tracks([0.5]), np.array([[9.0, 9, 29, 9 + height]])
+    for frame in range(40):
+        confidence = np.array([0.4 if doubts and frame % 4 == 0 else 0.7])
+        found = Detections(box, confidence, confidence, np.array([0]), ("a",), (200, 100))
+        seen = tracks.update(Observation(found, [], least_size=45), frame / 10).found
+    assert seen.track_id.tolist() == [followed]

@@ -19,7 +19,7 @@ SURE_ODDS = 1.5  # these log odds over it.
 LEAVING = -4.0  # For an object that is due outside the picture.
 OCCLUDED = -2.0  # For one that is due behind others,
 NEARER = 0.1  # whose feet are lower in the picture by this share of its height.
-IN_PLACE = 0.15  # If a larger share of the objects are where they were due, nothing has shaken.
+IN_PLACE = 0.4  # If a larger share of the objects are where they were due, nothing has shaken.
 
 
 def shapes_of(found: Detections) -> Floats:

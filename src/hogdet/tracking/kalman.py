@@ -14,10 +14,10 @@ from numpy.typing import NDArray
 from hogdet.core.arrays import Boxes, Floats, Ints
 from hogdet.core.boxes import around
 
-JITTER = 0.06  # The standard deviation of a detected centre, in sizes.
+JITTER = 0.05  # The standard deviation of a detected centre, in sizes.
 SIDE_JITTER = 0.2, 0.07  # The same for the logs of a box's shorter and longer sides.
 DRIFT = 0.5  # The variance that a side gains in a second, as a multiple of its jitter's.
-AGILITY = 0.15  # The variance that a steady velocity gains in a second.
+AGILITY = 0.25  # The variance that a steady velocity gains in a second.
 STOPPING = 0.1  # The odds that an object stops within a second.
 BRAKING_SECONDS = 0.3  # It first goes on for about this long.
 WANDER = 0.05  # The variance that a stopped object's place gains in a second.

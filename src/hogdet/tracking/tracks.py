@@ -52,7 +52,7 @@ class Observation(NamedTuple):
     looks: Sequence[Floats] = ()
     """Descriptions of some kinds, each with a row for each detection."""
     least_size: float = 0.0
-    """Smaller objects were not searched for, so they are found erratically and start no track."""
+    """Smaller objects were not searched for, and are followed only if they are found reliably."""
 
 
 class Sightings(NamedTuple):
@@ -96,14 +96,14 @@ class Tracks:
         shift: Floats = np.zeros(2)
         if len(self._table):
             column, shift = self._follow(observation, shapes, sureness)
-        could_start = (sureness >= 0) & (shapes[:, 2:4].max(axis=1) >= least_size)
-        if len(born := _unexplained(found, could_start, column[column >= 0])):
+        if len(born := _unexplained(found, sureness >= 0, column[column >= 0])):
             self._begin(shapes[born], [each[born] for each in looks])
         column = np.concatenate([column, born])
 
         rows = np.flatnonzero(column >= 0)
         seen = found[column[rows]]
-        self._credit(rows, seen, sureness[column[rows]])
+        small = shapes[column[rows], 2:4].max(axis=1) < least_size
+        self._credit(rows, seen, sureness[column[rows]], small)
         tracks = self._table[rows]
         seen = replace(seen, class_id=tracks["votes"].argmax(axis=1), track_id=tracks["id"])
         return Sightings(seen, tracks["key"], shift)
@@ -172,10 +172,10 @@ class Tracks:
         table["missed"] = np.where(seen, 0, table["missed"] + 1)
         table["unsure"] += 1
         table["evidence"] += MISSED * ~seen
-        waits = in_picture & (table["confirmed"] | (table["evidence"] > MISSED))
-        waits &= ~is_lost(table["motion"]["unseen"], table["missed"])
+        waits = in_picture & ~is_lost(table["motion"]["unseen"], table["missed"])
         unsure = self.time - table["sure_time"], table["unsure"]
         kept: Flags = (seen | waits) & ~is_lost(*(each / UNSURE_TIMES for each in unsure))
+        kept &= table["confirmed"] | (table["evidence"] > MISSED)
         return kept
 
     def _begin(self, shapes: Floats, looks: Sequence[Floats]) -> None:
@@ -185,12 +185,12 @@ class Tracks:
         for each, described in zip(self._appearances, looks, strict=True):
             each.tracks = np.concatenate([each.tracks, described], dtype=np.float32)
 
-    def _credit(self, rows: Ints, seen: Detections, sureness: Floats) -> None:
+    def _credit(self, rows: Ints, seen: Detections, sureness: Floats, small: Flags) -> None:
         table, sure = self._table, sureness >= 0
         table["votes"][rows, seen.class_id] += seen.confidence
-        table["evidence"][rows] += sureness.clip(
-            np.where(sure, LEAST_IF_SURE, MISSED), MOST_A_FRAME
-        )
+        least = np.where(sure, LEAST_IF_SURE * ~small, MISSED)
+        table["evidence"][rows] += sureness.clip(least, MOST_A_FRAME)
+        table["evidence"][rows[small & ~sure]] = MISSED
         rows = rows[sure]
         table["sure_count"][rows] += 1
         table["sure_time"][rows], table["unsure"][rows] = self.time, 0
