@@ -9,7 +9,8 @@ from hogdet.core import boxes as geometry
 from hogdet.core.threads import kernels_on
 from hogdet.detection.pyramid import Pyramid
 from hogdet.kernels.network import inputs
-from hogdet.kernels.network.inference import Network, forward_code, quantise, run_on_crops
+from hogdet.kernels.network.inference import Network, forward_code, run_on_crops
+from hogdet.kernels.network.quantising import quantise
 from hogdet.learn import backprop
 from hogdet.learn.backprop import Backprop
 from hogdet.learn.layers import Convolution, random_layers

@@ -33,13 +33,12 @@ def export_c(
     def renamed(file: str) -> bytes:
         text = (SOURCES / "c" / file).read_text("utf-8")
         text = text.replace("@LIBRARY@", system.library.format(name))
-        return (
-            re.sub(r"hogdet(?=_|\.h)", name, text).replace("HOGDET_", f"{name.upper()}_").encode()
-        )
+        text = re.sub(r"hogdet(?=_|\.h)", name, text)
+        return text.replace("HOGDET_", f"{name.upper()}_").encode()
 
     texts = {
-        f"{name}.h": renamed("hogdet.h"),
-        **{each: renamed(each) for each in ("example.c", "Makefile")},
+        each.replace("hogdet", name): renamed(each)
+        for each in ("hogdet.h", "example.c", "Makefile")
     }
     _check(folder, [*texts, system.library.format(name)])
     return _write(folder, texts | build_library(model, system, name))
@@ -47,10 +46,8 @@ def export_c(
 
 def export_wasm(detector: "Detector", folder: StrPath) -> list[Path]:
     """Write a WebAssembly module, its ES module and types, a page and an example for Node."""
-    model, names = (
-        _networks_of(detector),
-        ("hogdet.mjs", "hogdet.d.mts", "example.mjs", "index.html"),
-    )
+    model = _networks_of(detector)
+    names = "hogdet.mjs", "hogdet.d.mts", "example.mjs", "index.html"
     _check(folder, [*names, "hogdet.wasm"])
     files = {each: (SOURCES / "wasm" / each).read_bytes() for each in names}
     files |= build_library(model, WASM, "hogdet")

@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -16,17 +17,9 @@ from hogdet.kernels.search import exported
 from hogdet.kernels.search.exported import Processor
 
 SOURCES = Path(__file__).parent
-PUBLIC = (
-    "open",
-    "close",
-    "defaults",
-    "detect",
-    "class_count",
-    "class_name",
-    "threshold",
-    "is_oriented",
-    "error_text",
-)
+HEADER = (SOURCES / "c" / "hogdet.h").read_text("utf-8")
+PUBLIC = re.findall(r"HOGDET_API .*\bhogdet_(\w+)\(", HEADER)
+OPTIONS = "-std=c23", "-O2", "-s", "-fvisibility=hidden", "-I.", "--embed-dir=."
 
 
 def build_library(model: NetworkModel, target: Target, name: str) -> dict[str, bytes]:
@@ -53,19 +46,8 @@ def build_library(model: NetworkModel, target: Target, name: str) -> dict[str, b
         (work / "model.bin").write_bytes(job_for(target.instruction_sets[0]).data)
         (work / "model.h").write_text(_facts(model, target, name))
         sources = [str(SOURCES / "c" / "library.c"), *objects]
-        options = (
-            "-std=c23",
-            "-O2",
-            "-s",
-            "-fvisibility=hidden",
-            "-I.",
-            "--embed-dir=.",
-            *_link_options(target, library),
-        )
-        _run(
-            ["ziglang", "cc", "-target", target.linker_triple, *options, *sources, "-o", library],
-            folder=work,
-        )
+        options = "-target", target.linker_triple, *OPTIONS, *_link_options(target, library)
+        _run(["ziglang", "cc", *options, *sources, "-o", library], folder=work)
         # A DLL comes with the library that programs link to.
         return {each.name: each.read_bytes() for each in (work / library, *work.glob("*.lib"))}
 

@@ -37,17 +37,17 @@ class Candidate(NamedTuple):
 FIELDS = record_length(Candidate)
 
 
-class Candidates(NamedTuple):
+class CandidateList(NamedTuple):
     """A list that grows within the room that it was given."""
 
     table: Array
     counter: Array
 
     @staticmethod
-    def within(table: Array, length: Value) -> "Candidates":
+    def within(table: Array, length: Value) -> "CandidateList":
         counter = scratch(np.int64, 1)
         counter[0] = length
-        return Candidates(table, counter)
+        return CandidateList(table, counter)
 
     @property
     def length(self) -> Value:
@@ -82,18 +82,18 @@ def table_of(
     return table
 
 
-def listed(table: Array) -> Candidates:
+def listed(table: Array) -> CandidateList:
     """Those that Python has passed in."""
-    return Candidates.within(table, table.shape[0])
+    return CandidateList.within(table, table.shape[0])
 
 
 @contextmanager
-def room_for(count: Value) -> Iterator[Candidates]:
+def room_for(count: Value) -> Iterator[CandidateList]:
     with empty(np.float64, count, FIELDS) as table:
-        yield Candidates.within(table, constant(0, np.int64))
+        yield CandidateList.within(table, constant(0, np.int64))
 
 
 @contextmanager
-def best_first(found: Candidates) -> Iterator[Array]:
+def best_first(found: CandidateList) -> Iterator[Array]:
     with argsort(found.length, lambda index: -found.at(index).score) as order:
         yield order

@@ -17,7 +17,14 @@ from hogdet.kernels.boxes import (
     shared_area,
     turned_shared_area,
 )
-from hogdet.kernels.candidates import Candidate, Candidates, best_first, listed, room_for, table_of
+from hogdet.kernels.candidates import (
+    Candidate,
+    CandidateList,
+    best_first,
+    listed,
+    room_for,
+    table_of,
+)
 from hogdet.kernels.vectors import (
     Array,
     Value,
@@ -42,7 +49,7 @@ BAND_WIDTH = 2.0**30
 VOTING_OVERLAP = 0.55
 
 
-class Rule(NamedTuple):
+class NmsRule(NamedTuple):
     overlap: Any
     """A box removes those that it overlaps by more than this intersection over union,"""
     by_class: Any
@@ -57,8 +64,8 @@ class Rule(NamedTuple):
 
 @contextmanager
 def nms(
-    found: Candidates, order: Array, rule: Rule, turned: bool
-) -> Iterator[tuple[Array, Candidates]]:
+    found: CandidateList, order: Array, rule: NmsRule, turned: bool
+) -> Iterator[tuple[Array, CandidateList]]:
     """Of those in `order`, the ones that no earlier one removes: their indices, and voted boxes."""
     with empty(np.int64, order.shape[0]) as kept, room_for(order.shape[0]) as voted:
         _suppress(found, order, rule, kept, voted, turned)
@@ -67,7 +74,12 @@ def nms(
 
 @apart
 def _suppress(
-    found: Candidates, order: Array, rule: Rule, kept: Array, voted: Candidates, turned: bool
+    found: CandidateList,
+    order: Array,
+    rule: NmsRule,
+    kept: Array,
+    voted: CandidateList,
+    turned: bool,
 ) -> None:
     def settle(rank: Value) -> None:
         best = found.at(order[rank])
@@ -102,7 +114,9 @@ def _suppress(
                 settle(rank)
 
 
-def _compare(first: Candidate, second: Candidate, rule: Rule, turned: bool) -> tuple[Value, Value]:
+def _compare(
+    first: Candidate, second: Candidate, rule: NmsRule, turned: bool
+) -> tuple[Value, Value]:
     """Whether two boxes clash, and whether they agree closely."""
     if turned:
         shared = turned_shared_area(first.box, first.angle, second.box, second.angle)
@@ -154,7 +168,7 @@ class _Grid(NamedTuple):
 
 
 @contextmanager
-def _grid_of(found: Candidates, order: Array, turned: bool) -> Iterator[_Grid]:
+def _grid_of(found: CandidateList, order: Array, turned: bool) -> Iterator[_Grid]:
     count, heights = order.shape[0], Variable(constant(0, np.float64))
     for rank in loop(count):
         heights.value += centre_and_size(_extent(found.at(order[rank]), turned))[1][1]
@@ -186,13 +200,13 @@ def greedy_nms(
     The scores are logits. A fifth column of the boxes is their angle.
     """
     table, sides = table_of(boxes, scores, class_id, np.arange(len(boxes))), boxes.shape[1]
-    rule = Rule(float(overlap), int(by_class), float(cover), VOTING_OVERLAP, 1.0)
+    rule = NmsRule(float(overlap), int(by_class), float(cover), VOTING_OVERLAP, 1.0)
     voted = _greedy_nms(table, rule, turned=sides == 5)
     return voted[:, -1].astype(np.int64), voted[:, :sides]
 
 
 @partial(kernel, table=True)
-def _greedy_nms(table: Array, rule: Rule, *, turned: bool) -> Any:
+def _greedy_nms(table: Array, rule: NmsRule, *, turned: bool) -> Any:
     found = listed(table)
     with best_first(found) as order, nms(found, order, rule, turned) as (_, voted):
         result = returned(voted.rows)

@@ -80,11 +80,11 @@ class NetworkModel(Model, PicklesWithoutCaches):
             corners=turned.from_measures(rows[:, 7:]) if self.oriented else None,
         )
 
-    def compiled(self, proposer_code: int, verifier_code: int) -> whole.Detector:
+    def compiled(self, proposer_code: int, verifier_code: int) -> whole.CompiledModel:
         """The model as the search takes it, given the code of its networks' forward passes."""
         lines = np.array([self.calibration.slopes, self.calibration.intercepts], float).T.copy()
         least = np.clip(self.threshold, 1e-9, 1 - 1e-9)
-        return whole.Detector(
+        return whole.CompiledModel(
             self.sizes,
             self.proposer.compiled(proposer_code),
             self.verifier.shortlist.settings,
@@ -94,7 +94,7 @@ class NetworkModel(Model, PicklesWithoutCaches):
             float(((np.log(least / (1 - least)) - lines[:, 1]) / lines[:, 0]).min()),
         )
 
-    def _compiled_for(self, channels: int) -> whole.Detector:
+    def _compiled_for(self, channels: int) -> whole.CompiledModel:
         if channels not in self._compiled:
             self._compiled[channels] = self.compiled(
                 self.proposer.code(channels), self.verifier.code(channels)
@@ -102,7 +102,7 @@ class NetworkModel(Model, PicklesWithoutCaches):
         return self._compiled[channels]
 
     @cached_property
-    def _compiled(self) -> dict[int, whole.Detector]:
+    def _compiled(self) -> dict[int, whole.CompiledModel]:
         return {}
 
     def embed(self, pyramid: Pyramid, boxes: Boxes) -> Floats:

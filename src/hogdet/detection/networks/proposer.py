@@ -17,12 +17,13 @@ from hogdet.detection.candidates import Candidates
 from hogdet.detection.pyramid import MOST_ENLARGEMENT, Pyramid
 from hogdet.detection.search import Search
 from hogdet.features.fhog import FHOG
-from hogdet.kernels.network.inference import Network, Quantised, forward_code, quantise
+from hogdet.kernels.network.inference import Network, forward_code
+from hogdet.kernels.network.quantising import Quantised, quantise
 from hogdet.kernels.search import record_of, stages
 from hogdet.kernels.search.levels import CELL as CELL
 from hogdet.kernels.search.levels import STRIDE as STRIDE
 from hogdet.kernels.search.levels import Proposing
-from hogdet.kernels.search.proposals import Proposer
+from hogdet.kernels.search.proposals import CompiledProposer
 from hogdet.kernels.search.sizes import SIZE_SLACK, Sizes
 from hogdet.learn.layers import Convolution
 
@@ -87,8 +88,8 @@ class ProposalNetwork(PicklesWithoutCaches):
     def code(self, channels: int) -> int:
         return int(forward_code(cell=CELL, channels=channels, turned=False))
 
-    def compiled(self, code: int) -> Proposer:
-        return Proposer(Network(*self.quantised[:3], code), self.settings)
+    def compiled(self, code: int) -> CompiledProposer:
+        return CompiledProposer(Network(*self.quantised[:3], code), self.settings)
 
     def scan(self, pyramid: Pyramid, search: Search) -> Candidates:
         """The box of every position that reaches the floor."""

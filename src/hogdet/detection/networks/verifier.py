@@ -17,14 +17,13 @@ from hogdet.features.fhog import FHOG
 from hogdet.kernels.candidates import table_of
 from hogdet.kernels.network.inference import (
     Network,
-    Quantised,
     forward_code,
-    quantise,
     run_on_crops,
 )
+from hogdet.kernels.network.quantising import Quantised, quantise
 from hogdet.kernels.pixels.pyramid import Octaves, in_a_column
-from hogdet.kernels.search import record_of, stages, verification
-from hogdet.kernels.search.verification import Framing, Verifying
+from hogdet.kernels.search import record_of, stages
+from hogdet.kernels.search.verification import CompiledVerifier, Cropping, Verifying
 from hogdet.learn.layers import Convolution
 
 
@@ -49,9 +48,9 @@ class Verifier(SecondStage, PicklesWithoutCaches):
         return FHOG(self.cell, colour=True)
 
     @cached_property
-    def framing(self) -> Floats:
+    def cropping(self) -> Floats:
         window = self.window
-        return record_of(Framing, self, window_size=window.size, object_size=window.object_size)
+        return record_of(Cropping, self, window_size=window.size, object_size=window.object_size)
 
     @cached_property
     def settings(self) -> Floats:
@@ -75,9 +74,9 @@ class Verifier(SecondStage, PicklesWithoutCaches):
     def code(self, channels: int, turned: bool = False) -> int:
         return int(forward_code(cell=self.cell, channels=channels, turned=turned or self.oriented))
 
-    def compiled(self, code: int) -> verification.Verifier:
+    def compiled(self, code: int) -> CompiledVerifier:
         network = Network(*self.quantised()[:3], code)
-        return verification.Verifier(network, self.framing, self.settings)
+        return CompiledVerifier(network, self.cropping, self.settings)
 
     def verify(self, pyramid: Pyramid, proposals: Candidates) -> Candidates:
         """Judge every proposal, and the promising ones again where their boxes have moved to."""
@@ -113,7 +112,7 @@ class Verifier(SecondStage, PicklesWithoutCaches):
         return self._read(self._convolve(in_a_column(stacked), crops, None), boxes, False)
 
     def _crops(self, boxes: Boxes, mirror: bool = False) -> Floats:
-        return stages.crops_around(table_of(boxes), self.framing, mirror)
+        return stages.crops_around(table_of(boxes), self.cropping, mirror)
 
     def _convolve(self, octaves: Octaves, crops: Floats, stop: int | None) -> Floats:
         sides = [side // self.cell for side in self.window.size]

@@ -17,7 +17,7 @@ from hogdet.kernels.pixels.pyramid import Octaves, octave_layout, write_smaller_
 from hogdet.kernels.search.levels import CELL, Proposing
 from hogdet.kernels.search.proposals import count_tiles
 from hogdet.kernels.search.sizes import Sizes, scope_of
-from hogdet.kernels.search.whole import Detector, Options, objects_in
+from hogdet.kernels.search.whole import CompiledModel, Options, objects_in
 from hogdet.kernels.vectors import (
     Array,
     Value,
@@ -30,7 +30,7 @@ from hogdet.kernels.vectors import (
     when,
     where,
 )
-from hogdet.kernels.vectors.standalone import Entry, compile_object, packed, unpacked
+from hogdet.kernels.vectors.standalone import EntryPoint, compile_object, packed, unpacked
 from hogdet.kernels.vectors.standalone import Processor as Processor
 from hogdet.kernels.vectors.system import call_arena
 
@@ -38,7 +38,7 @@ OCTAVES = 29  # Enough to bring the longest side that is allowed down to one pix
 
 
 class Job(NamedTuple):
-    model: Detector
+    model: CompiledModel
     cell: int
     """The verifier's."""
     turned: bool
@@ -77,10 +77,8 @@ def search(
     with empty(np.uint8, size) as memory:
         octaves = Octaves(memory, layout, 3)
         pixels = Array.from_words(np.uint8, [address, height, width * step, stride])
-        planes, order = (
-            octaves.at(constant(0, np.int64)).planes,
-            [where(reverse > 0, 2 - c, c) for c in range(3)],
-        )
+        planes = octaves.at(constant(0, np.int64)).planes
+        order = [where(reverse > 0, 2 - channel, channel) for channel in range(3)]
         for each in (1, 3, 4):
             with when(step.equals(each)):
                 for y in loop(height):
@@ -102,8 +100,8 @@ def positions(job: Job, width: Value, height: Value, min_size: Value, max_size: 
 def compile_job(job: Job) -> bytes:
     whole, real = [np.int64], [np.float64]
     entries = [
-        Entry(f"hogdet_search_{job.suffix}", partial(search, job), 7 * whole + 3 * real),
-        Entry(f"hogdet_positions_{job.suffix}", partial(positions, job), 3 * whole + 2 * real),
+        EntryPoint(f"hogdet_search_{job.suffix}", partial(search, job), 7 * whole + 3 * real),
+        EntryPoint(f"hogdet_positions_{job.suffix}", partial(positions, job), 3 * whole + 2 * real),
     ]
     return compile_object(entries, job.processor)
 

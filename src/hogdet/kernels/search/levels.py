@@ -41,7 +41,7 @@ class Proposing(NamedTuple):
     largest_offset: Real
 
 
-class Tile(NamedTuple):
+class LevelTile(NamedTuple):
     box: Box
     columns: Whole
     rows: Whole
@@ -57,14 +57,16 @@ class Tile(NamedTuple):
         return (self.right - self.left) * (self.bottom - self.top)
 
 
-def tiles(settings: Proposing, scope: Scope, image_size: Value) -> Iterator[Tile]:
+def tiles(settings: Proposing, scope: Scope, image_size: Value) -> Iterator[LevelTile]:
     """From the finest level to the coarsest."""
     # A level's pixels are stretched, so that typical objects become half as oblong.
     stretch = settings.aspects[1].sqrt().sqrt()
     for step, below in _levels(settings, scope, image_size):
         for y0, y1, rows, top, bottom in _spans(settings, image_size[1], step * (1 / stretch)):
             for x0, x1, columns, left, right in _spans(settings, image_size[0], step * stretch):
-                yield Tile(join(x0, y0, x1, y1), columns, rows, left, top, right, bottom, below)
+                yield LevelTile(
+                    join(x0, y0, x1, y1), columns, rows, left, top, right, bottom, below
+                )
 
 
 def _levels(settings: Proposing, scope: Scope, image_size: Value) -> Iterator[tuple[Value, Value]]:

@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hogdet.kernels.boxes import box_around, centre_and_size, moved
-from hogdet.kernels.candidates import Candidate, Candidates, room_for
-from hogdet.kernels.network.inference import Crop, Network
+from hogdet.kernels.candidates import Candidate, CandidateList, room_for
+from hogdet.kernels.network.forward import Crop
+from hogdet.kernels.network.inference import Network
 from hogdet.kernels.network.product import BLOCK
 from hogdet.kernels.pixels.pyramid import Octaves
-from hogdet.kernels.search.levels import STRIDE, Proposing, Tile, tiles
+from hogdet.kernels.search.levels import STRIDE, LevelTile, Proposing, tiles
 from hogdet.kernels.search.sizes import Scope
 from hogdet.kernels.vectors import (
     Array,
@@ -38,7 +39,7 @@ from hogdet.kernels.vectors import (
 LOGIT, OFFSETS, SKEW, PLACE, HIT = 0, 1, 5, 6, 8
 
 
-class Proposer(NamedTuple):
+class CompiledProposer(NamedTuple):
     network: Network
     settings: Any
     """A `Proposing`."""
@@ -46,13 +47,13 @@ class Proposer(NamedTuple):
 
 @contextmanager
 def hits_of(
-    board: Board, proposer: Proposer, octaves: Octaves, scope: Scope, turned: bool
-) -> Iterator[Candidates]:
+    board: Board, proposer: CompiledProposer, octaves: Octaves, scope: Scope, turned: bool
+) -> Iterator[CandidateList]:
     """The box of every position that reaches the floor, finest level first."""
     settings = read_record(Proposing, proposer.settings)
     count, positions = count_tiles(settings, scope, octaves.image_size)
     with (
-        empty(np.float64, count, record_length(Tile)) as plan,
+        empty(np.float64, count, record_length(LevelTile)) as plan,
         empty(np.int64, count, 2) as spans,  # Of `waiting`. Each tile has room for its positions.
         empty(np.float32, positions, HIT) as waiting,
     ):
@@ -66,7 +67,7 @@ def hits_of(
             total.value += spans[each, 1] - spans[each, 0]
         with room_for(total.value) as hits:
             for each in loop(count):
-                tile = read_record(Tile, plan.at(each))
+                tile = read_record(LevelTile, plan.at(each))
                 for row in loop(spans[each, 0], spans[each, 1]):
                     hits.append(_decoded(waiting.load(row, 0, lanes=HIT), tile, settings, turned))
             yield hits
@@ -81,9 +82,17 @@ def count_tiles(settings: Proposing, scope: Scope, image_size: Value) -> tuple[V
 
 
 def _scan_tile(
-    index: Value, proposer: Proposer, octaves: Octaves, plan: Array, spans: Array, waiting: Array
+    index: Value,
+    proposer: CompiledProposer,
+    octaves: Octaves,
+    plan: Array,
+    spans: Array,
+    waiting: Array,
 ) -> None:
-    tile, floor = read_record(Tile, plan.at(index)), read_record(Proposing, proposer.settings).floor
+    tile, floor = (
+        read_record(LevelTile, plan.at(index)),
+        read_record(Proposing, proposer.settings).floor,
+    )
     crop, zero = scratch(np.float64, 1, record_length(Crop)), constant(0, np.float64)
     write_record(crop.at(0), Crop(tile.box, zero, zero.spread(2)))
     with empty(np.float32, tile.rows * tile.columns, BLOCK) as outputs:
@@ -99,7 +108,7 @@ def _scan_tile(
         spans[index, 1] = end.value
 
 
-def _decoded(hit: Value, tile: Tile, settings: Proposing, turned: bool) -> Candidate:
+def _decoded(hit: Value, tile: LevelTile, settings: Proposing, turned: bool) -> Candidate:
     """The offsets move a square of the level's object size, which is centred on the position."""
     hit, limit = hit.astype(np.float64), settings.largest_offset
     pixel = (tile.box[2:] - tile.box[:2]) / (join(tile.columns, tile.rows) * STRIDE).astype(

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hogdet.kernels.candidates import Candidates, best_first, room_for
-from hogdet.kernels.nms import Rule, nms
+from hogdet.kernels.candidates import CandidateList, best_first, room_for
+from hogdet.kernels.nms import NmsRule, nms
 from hogdet.kernels.vectors import (
     Real,
     Value,
@@ -49,8 +49,8 @@ def looks_allowed(settings: Shortlisting, image_size: Value, least: Value) -> Va
 
 @contextmanager
 def shortlist_of(
-    hits: Candidates, settings: Shortlisting, looks: Value, turned: bool
-) -> Iterator[Candidates]:
+    hits: CandidateList, settings: Shortlisting, looks: Value, turned: bool
+) -> Iterator[CandidateList]:
     """Each level that was added for smaller objects has a list of its own, and crowds out none."""
     with room_for(hits.length) as proposals:
         done = Variable(constant(0, np.int64))
@@ -66,14 +66,18 @@ def shortlist_of(
 
 
 def append_best(
-    hits: Candidates, settings: Shortlisting, looks: Value, proposals: Candidates, turned: bool
+    hits: CandidateList,
+    settings: Shortlisting,
+    looks: Value,
+    proposals: CandidateList,
+    turned: bool,
 ) -> None:
     likely, expected = (Variable(constant(0, np.float64)) for _ in range(2))
     for hit in hits.each():
         likely.value += (hit.score > settings.likely).astype(np.float64)
     merging = _at_most(hits, settings.hits_a_look * (looks + likely.value))
     no_cover, one = constant(math.inf, np.float64), constant(1, np.float64)
-    rule = Rule(settings.overlap, constant(0, np.int64), no_cover, settings.voting_overlap, one)
+    rule = NmsRule(settings.overlap, constant(0, np.int64), no_cover, settings.voting_overlap, one)
     with best_first(hits) as order, nms(hits, order.corner(merging), rule, turned) as (_, merged):
         for each in merged.each():
             expected.value += 1 / (1 + exp(-each.score))
@@ -81,5 +85,5 @@ def append_best(
             proposals.append(merged.at(index))
 
 
-def _at_most(found: Candidates, count: Value) -> Value:
+def _at_most(found: CandidateList, count: Value) -> Value:
     return minimum(count, found.length.astype(np.float64)).astype(np.int64)

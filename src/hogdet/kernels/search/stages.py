@@ -11,16 +11,16 @@ import numpy as np
 
 from hogdet.core.arrays import Floats
 from hogdet.kernels.candidates import listed, room_for
-from hogdet.kernels.network.inference import Crop
+from hogdet.kernels.network.forward import Crop
 from hogdet.kernels.pixels.pyramid import Octaves
 from hogdet.kernels.search.levels import Proposing
-from hogdet.kernels.search.proposals import Proposer, count_tiles, hits_of
+from hogdet.kernels.search.proposals import CompiledProposer, count_tiles, hits_of
 from hogdet.kernels.search.shortlist import Shortlisting, append_best, looks_allowed
 from hogdet.kernels.search.sizes import Scope
 from hogdet.kernels.search.suppression import Suppressing, size_prior, suppressed
 from hogdet.kernels.search.verification import (
-    Framing,
-    Verifier,
+    CompiledVerifier,
+    Cropping,
     read_outputs,
     verified,
     write_crops,
@@ -43,7 +43,7 @@ from hogdet.kernels.vectors import (
 
 @partial(leading_kernel, table=True)
 def propose(
-    board: Board, proposer: Proposer, octaves: Octaves, scope: Scope, *, turned: bool
+    board: Board, proposer: CompiledProposer, octaves: Octaves, scope: Scope, *, turned: bool
 ) -> Any:
     with hits_of(board, proposer, octaves, scope, turned) as hits:
         result = returned(hits.rows)
@@ -76,23 +76,23 @@ def shortlist(hits: Array, settings: Array, looks: Value, *, turned: bool) -> An
 
 @partial(leading_kernel, table=True)
 def verify(
-    board: Board, verifier: Verifier, octaves: Octaves, proposals: Array, *, turned: bool
+    board: Board, verifier: CompiledVerifier, octaves: Octaves, proposals: Array, *, turned: bool
 ) -> Any:
     with verified(board, verifier, octaves, listed(proposals), turned) as found:
         result = returned(found.rows)
     return result
 
 
-def crops_around(found: Floats, framing: Floats, mirrored: bool) -> Floats:
+def crops_around(found: Floats, cropping: Floats, mirrored: bool) -> Floats:
     """A `Crop` a row."""
     crops = np.empty((len(found), record_length(Crop)))
-    _crops_around(found, framing, int(mirrored), crops)
+    _crops_around(found, cropping, int(mirrored), crops)
     return crops
 
 
 @brief_kernel
-def _crops_around(found: Array, framing: Array, mirrored: Value, crops: Array) -> None:
-    write_crops(listed(found), read_record(Framing, framing), mirrored, crops)
+def _crops_around(found: Array, cropping: Array, mirrored: Value, crops: Array) -> None:
+    write_crops(listed(found), read_record(Cropping, cropping), mirrored, crops)
 
 
 @brief_kernel

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from hogdet.kernels.boxes import area, centre_and_size, inside
-from hogdet.kernels.candidates import Candidate, Candidates, room_for
-from hogdet.kernels.nms import Rule, nms
+from hogdet.kernels.candidates import Candidate, CandidateList, room_for
+from hogdet.kernels.nms import NmsRule, nms
 from hogdet.kernels.search.sizes import Scope, is_wanted
 from hogdet.kernels.vectors import (
     Array,
@@ -48,13 +48,13 @@ class Suppressing(NamedTuple):
 
 @contextmanager
 def suppressed(
-    found: Candidates,
+    found: CandidateList,
     settings: Suppressing,
     scope: Scope,
     image_size: Value,
     sure: Value,
     turned: bool,
-) -> Iterator[Candidates]:
+) -> Iterator[CandidateList]:
     """Boxes that score `sure` go first, and of those, the usual levels' before any added level's.
 
     So a search for smaller objects never loses one that the usual search reports.
@@ -69,8 +69,8 @@ def suppressed(
         (settings.voting_overlap, settings.temperature),
     )
     cover = where(settings.second_guesses > 0, no_cover, settings.cover)
-    first_rule = Rule(settings.overlap, settings.second_guesses, cover, *voting)
-    second_rule = Rule(settings.class_overlap, constant(0, np.int64), settings.cover, *voting)
+    first_rule = NmsRule(settings.overlap, settings.second_guesses, cover, *voting)
+    second_rule = NmsRule(settings.class_overlap, constant(0, np.int64), settings.cover, *voting)
     with room_for(found.length) as wanted:
         for each in found.each():
             box = each.box if turned else inside(each.box, image_size)
@@ -98,7 +98,7 @@ def size_prior(box: Value, settings: Suppressing, turned: bool) -> Value:
 
 
 def _lower_second_guesses(
-    objects: Candidates, order: Array, rule: Rule, settings: Suppressing, turned: bool
+    objects: CandidateList, order: Array, rule: NmsRule, settings: Suppressing, turned: bool
 ) -> None:
     """A box that lies inside a better one, or on a better one of another class, stays unsure."""
     for index in loop(objects.length):

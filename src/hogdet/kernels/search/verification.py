@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hogdet.kernels.boxes import box_around, centre_and_size, moved
-from hogdet.kernels.candidates import Candidate, Candidates, room_for
-from hogdet.kernels.network.inference import Crop, Network, write_outputs
+from hogdet.kernels.candidates import Candidate, CandidateList, room_for
+from hogdet.kernels.network.forward import Crop
+from hogdet.kernels.network.inference import Network, write_outputs
 from hogdet.kernels.network.product import BLOCK
 from hogdet.kernels.pixels.pyramid import Octaves
 from hogdet.kernels.vectors import (
@@ -40,7 +41,7 @@ from hogdet.kernels.vectors import (
 )
 
 
-class Framing(NamedTuple):
+class Cropping(NamedTuple):
     """How a `Verifier` is shown a box."""
 
     window_size: Pair
@@ -63,17 +64,21 @@ class Verifying(NamedTuple):
     proposer_weight: Real
 
 
-class Verifier(NamedTuple):
+class CompiledVerifier(NamedTuple):
     network: Network
-    framing: Any
+    cropping: Any
     settings: Any
-    """A `Framing` and a `Verifying`."""
+    """A `Cropping` and a `Verifying`."""
 
 
 @contextmanager
 def verified(
-    board: Board, verifier: Verifier, octaves: Octaves, proposals: Candidates, turned: bool
-) -> Iterator[Candidates]:
+    board: Board,
+    verifier: CompiledVerifier,
+    octaves: Octaves,
+    proposals: CandidateList,
+    turned: bool,
+) -> Iterator[CandidateList]:
     """A candidate for each proposal's best class, and for any other that it might be."""
     settings, unmirrored = read_record(Verifying, verifier.settings), constant(0, np.int64)
     count, classes = proposals.length, settings.classes
@@ -115,32 +120,32 @@ def verified(
 @apart
 def look(
     board: Board,
-    verifier: Verifier,
+    verifier: CompiledVerifier,
     octaves: Octaves,
-    found: Candidates,
+    found: CandidateList,
     mirrored: Value,
     scores: Array,
     turned: bool,
 ) -> None:
     """Write each box's score for each class, and move it to a better place."""
     settings = read_record(Verifying, verifier.settings)
-    framing = read_record(Framing, verifier.framing)
-    width, height = (framing.window_size[axis].astype(np.int64) for axis in (0, 1))
+    cropping = read_record(Cropping, verifier.cropping)
+    width, height = (cropping.window_size[axis].astype(np.int64) for axis in (0, 1))
     with (
         empty(np.float64, found.length, record_length(Crop)) as crops,
         empty(np.float32, found.length, round_up(settings.classes + 4 + turned, BLOCK)) as outputs,
     ):
-        write_crops(found, framing, mirrored, crops)
+        write_crops(found, cropping, mirrored, crops)
         write_outputs(board, verifier.network, octaves, crops, width, height, outputs)
         read_outputs(outputs, settings.largest_offset, mirrored, found, scores, turned)
 
 
-def write_crops(found: Candidates, settings: Framing, mirrored: Value, crops: Array) -> None:
+def write_crops(found: CandidateList, settings: Cropping, mirrored: Value, crops: Array) -> None:
     for row in loop(found.length):
         write_record(crops.at(row), _crop_around(found.at(row), settings, mirrored))
 
 
-def _crop_around(candidate: Candidate, settings: Framing, mirrored: Value) -> Crop:
+def _crop_around(candidate: Candidate, settings: Cropping, mirrored: Value) -> Crop:
     """The box, made squarer but still in sight, with its surroundings."""
     centre, size = centre_and_size(candidate.box)
     size, growth = maximum(size, 1e-6), settings.window_size / settings.object_size
@@ -155,7 +160,7 @@ def _crop_around(candidate: Candidate, settings: Framing, mirrored: Value) -> Cr
 
 
 def read_outputs(
-    outputs: Array, limit: Value, mirrored: Value, found: Candidates, scores: Array, turned: bool
+    outputs: Array, limit: Value, mirrored: Value, found: CandidateList, scores: Array, turned: bool
 ) -> None:
     """A row is a logit for each class, four offsets and, if `turned`, a change of angle."""
     classes, way = scores.shape[1], where(mirrored > 0, constant(-1, np.float64), 1)

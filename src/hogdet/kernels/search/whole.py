@@ -12,13 +12,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hogdet.kernels.boxes import centre_and_size, enclosing, inside
-from hogdet.kernels.candidates import Candidate, Candidates
+from hogdet.kernels.candidates import Candidate, CandidateList
 from hogdet.kernels.pixels.pyramid import Octaves
-from hogdet.kernels.search.proposals import Proposer, hits_of
+from hogdet.kernels.search.proposals import CompiledProposer, hits_of
 from hogdet.kernels.search.shortlist import Shortlisting, looks_allowed, shortlist_of
 from hogdet.kernels.search.sizes import Sizes, scope_of
 from hogdet.kernels.search.suppression import Suppressing, suppressed
-from hogdet.kernels.search.verification import Verifier, verified
+from hogdet.kernels.search.verification import CompiledVerifier, verified
 from hogdet.kernels.vectors import (
     Array,
     Board,
@@ -45,13 +45,13 @@ from hogdet.kernels.vectors import (
 )
 
 
-class Detector(NamedTuple):
+class CompiledModel(NamedTuple):
     """A model as arrays. Python holds NumPy's here, and a kernel `Array`s."""
 
     sizes: Any
-    proposer: Proposer
+    proposer: CompiledProposer
     shortlist: Any
-    verifier: Verifier
+    verifier: CompiledVerifier
     suppression: Any
     calibration: Any
     """A row for each class, with the slope and the intercept of its sigmoid."""
@@ -80,7 +80,7 @@ class Detection(NamedTuple):
 
 @contextmanager
 def objects_in(
-    board: Board, model: Detector, octaves: Octaves, options: Options, turned: bool
+    board: Board, model: CompiledModel, octaves: Octaves, options: Options, turned: bool
 ) -> Iterator[Array]:
     """A `Detection` a row, best first."""
     size = octaves.image_size
@@ -100,7 +100,7 @@ def objects_in(
 
 @partial(leading_kernel, table=True)
 def search(
-    board: Board, model: Detector, octaves: Octaves, options: Options, *, turned: bool
+    board: Board, model: CompiledModel, octaves: Octaves, options: Options, *, turned: bool
 ) -> Any:
     with objects_in(board, model, octaves, options, turned) as rows:
         result = returned(rows)
@@ -109,7 +109,7 @@ def search(
 
 @contextmanager
 def _calibrated(
-    objects: Candidates, calibration: Array, least: Value, image_size: Value, turned: bool
+    objects: CandidateList, calibration: Array, least: Value, image_size: Value, turned: bool
 ) -> Iterator[Array]:
     def logit(each: Candidate) -> Value:
         return calibration[each.class_id, 0] * each.score + calibration[each.class_id, 1]

@@ -24,7 +24,7 @@ class Processor(NamedTuple):
     features: str
 
 
-class Entry(NamedTuple):
+class EntryPoint(NamedTuple):
     """In C it is `int symbol(int64_t *result, void **error, ...)`, and gives 0 if all went well."""
 
     symbol: str
@@ -33,7 +33,7 @@ class Entry(NamedTuple):
     """Of its arguments: int64 or float64. The first is the address of its arena."""
 
 
-def compile_object(entries: Sequence[Entry], processor: Processor) -> bytes:
+def compile_object(entries: Sequence[EntryPoint], processor: Processor) -> bytes:
     binding.initialize_all_targets()
     binding.initialize_all_asmprinters()
     machine = binding.Target.from_triple(processor.triple).create_target_machine(
@@ -55,7 +55,7 @@ def compile_object(entries: Sequence[Entry], processor: Processor) -> bytes:
     return machine.emit_object(compiled)
 
 
-def _write(entry: Entry, module: Any) -> None:
+def _write(entry: EntryPoint, module: Any) -> None:
     context = cpu_target.target_context
     kinds = [numba.from_dtype(np.dtype(each)) for each in entry.types]
     function = ir.Function(
