@@ -1,0 +1,45 @@
+"""Train the bundled vehicle model.
+
+python scripts/train_vehicle.py CHECKOUTS out/detr.jsonl src/hogdet/models/vehicle.hogdet
+"""
+
+import numpy as np
+from photo_sources import Photo
+from photo_training import NO_BOXES, VEHICLES, Example, Library, command_line, trained
+
+import hogdet
+
+LEAST_HEIGHT = 20.0
+# The sources whose own boxes are kept, and their classes that are no vehicle, or hold a rider.
+OTHER_CLASSES = {
+    "bangladesh": ["17"],
+    "indonesia": ["3"],
+    "manaus": ["0", "2", "3"],
+    "motorways": [],
+    "open_vehicles": [],
+}
+
+
+def labelled(library: Library, photo: Photo) -> Example:
+    boxes = NO_BOXES
+    if photo.source in OTHER_CLASSES:
+        boxes, classes = photo.labels()
+        boxes = boxes[~np.isin(classes, OTHER_CLASSES[photo.source])]
+    return Example(photo, boxes).completed(*library.found(photo, *VEHICLES))
+
+
+def all_examples(library: Library) -> list[Example]:
+    streets = library.seen("bangladesh", "bridges", "motorways", "riders", "inria")
+    streets += library.photos("bangladesh", 900) + library.photos("indonesia", 700)
+    everyday = library.seen("open_cars", "open_vehicles", "voc")
+    everyday += library.seen("coco", "open_people")[::4]
+    return [labelled(library, photo) for photo in dict.fromkeys(streets + everyday)]
+
+
+def final_model(examples: list[Example]) -> hogdet.Detector:
+    return trained(examples, "vehicle", LEAST_HEIGHT, rotation=5, effort=5, context=1.35)
+
+
+if __name__ == "__main__":
+    library, output = command_line(__doc__)
+    final_model(all_examples(library)).save(output)
