@@ -207,7 +207,7 @@ class Detector:
         from hogdet.evaluation import evaluate_detections
 
         Search(min_size, max_size, min_confidence=min_confidence)  # Checks them before any work.
-        truth = read_dataset(data, split="test")
+        truth = read_dataset(data, split="test", oriented=self.model.oriented or None)
         if truth.crops and min_confidence is not None:
             raise HogdetError("crops are judged at probability 0.5; leave out min_confidence")
         if truth.crops:
@@ -237,9 +237,10 @@ class Detector:
     def __repr__(self) -> str:
         least, greatest = self.size_range
         sizes = f"from {least:.0f}" if greatest == math.inf else f"{least:.0f} to {greatest:.0f}"
+        way = "tall or wide" if self.model.either_way else "tall"
         return (
             f"<Detector of {', '.join(self.class_names)}: {sizes} pixels "
-            f"tall, confidence {self.threshold:.2f} or more>"
+            f"{way}, confidence {self.threshold:.2f} or more>"
         )
 
     def _repr_html_(self) -> str:

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from parts import screws
+from PIL import Image
 
 import hogdet
 from hogdet.core import turned
@@ -31,6 +32,15 @@ def test_turned_labels_give_a_model_that_measures(oriented, tmp_path):
         truth = turned.measures(image.corners[own])
         errors += zip(found.length / truth[:, 2] - 1, found.angle - truth[:, 4], strict=True)
     assert (np.median(np.abs(errors), axis=0) < (0.04, 2)).all()
+
+
+def test_an_oriented_model_is_scored_on_polygons_by_their_turned_boxes(oriented, tmp_path):
+    image = UNSEEN.images[0]
+    Image.fromarray(image.pixels()).save(tmp_path / "a.png")
+    middles = (image.corners + np.roll(image.corners, 1, axis=1)) / 2
+    octagons = np.stack([middles, image.corners], axis=2).reshape(-1, 8, 2) / image.size
+    np.savetxt(tmp_path / "a.txt", np.insert(octagons.reshape(-1, 16), 0, 0, axis=1), "%g")
+    assert oriented.evaluate(tmp_path).measuring["angle_error"] < 3
 
 
 def test_an_oriented_model_can_start_an_upright_one(oriented, tmp_path):
