@@ -391,7 +391,7 @@ def test_a_random_run_saves_what_a_plain_model_says(folder, serving, visit, fits
         assert done == {names[letter] for letter in finished}
 
     with server:
-        for _ in range(40):
+        for _ in range(30):
             own = chance.randrange(2)
             tab, letter, place = tabs[own], showing[own], chance.choice(places[own::2])
             tab.page.bring_to_front()

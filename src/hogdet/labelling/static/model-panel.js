@@ -96,9 +96,7 @@ onUpdate(() => {
   setText("score-value", typeof model?.score === "number" ? (100 * model.score).toFixed(0) : "");
   setText(
     "score-note",
-    model?.pictures < 15
-      ? "A rough score, from a picture or two kept out of training"
-      : "On pictures kept out of training",
+    model?.pictures < 15 ? "Rough, since it is tested on only a few of them" : "On some that were kept out of training",
   );
   setText("learning", activity(learner));
   $("learning").classList.toggle("busy", learner.training);
