@@ -8,8 +8,12 @@ from hogdet.labelling.suggestions import Suggestion
 
 
 def uncertainty(found: list[Suggestion]) -> float:
-    """The number of mistakes to expect, since a confidence is the chance of being right."""
-    return sum(min(each.confidence, 1 - each.confidence) for each in found)
+    """The mistakes to expect for each object, since a confidence is the chance of being right.
+
+    By their plain number, the most crowded pictures would come while the model is at its worst.
+    """
+    mistakes = sum(min(each.confidence, 1 - each.confidence) for each in found)
+    return mistakes / (1 + sum(each.confidence for each in found))
 
 
 def spread_out(names: list[str], waiting: list[str]) -> Iterator[str]:
