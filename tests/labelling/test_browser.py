@@ -239,6 +239,7 @@ def test_two_tabs_that_finish_one_picture_make_one_box_each(folder, serving, vis
     for tab, slip in ((one, 0), (other, 2)):
         for square in SQUARES[slip // 2 : 3]:
             tab.drag(*np.add(square, slip))
+        tab.shows("#banner", "The server has stopped")
         tab.press("Enter")
         tab.shows("#standing", "Finished")
     with serving(folder, address):

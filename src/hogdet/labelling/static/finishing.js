@@ -50,8 +50,8 @@ async function isReady() {
 /** @param {boolean} isReview */
 async function goOn(isReview) {
   const { name } = state;
-  await flush();
   if (state.offline) return;
+  await flush();
   const next = await nextToDo(isReview).catch(() => name);
   if (state.name !== name) return;
   if (next) goTo(next);
