@@ -27,7 +27,7 @@ def test_a_loaded_model_is_the_saved_one(kites, saved):
     before, after = (each.detect(SCENE, min_confidence=0) for each in (kites, loaded))
     np.testing.assert_array_equal(before.xyxy, after.xyxy)
     np.testing.assert_array_equal(before.confidence, after.confidence)
-    assert loaded.summary() == kites.summary()
+    assert (loaded.summary(), loaded.fingerprint) == (kites.summary(), kites.fingerprint)
 
 
 @pytest.mark.parametrize(
@@ -38,6 +38,7 @@ def test_a_loaded_model_is_the_saved_one(kites, saved):
         "version1-kernel",
         "version2-default",
         "version2-hybrid",
+        "version3-oriented",
     ],
 )
 def test_a_released_file_still_gives_its_detections(name):
@@ -46,6 +47,8 @@ def test_a_released_file_still_gives_its_detections(name):
     expected = json.loads((STORED / "expected.json").read_text())[name]
     np.testing.assert_allclose(found.xyxy, expected["xyxy"], atol=0.1)
     np.testing.assert_allclose(found.score, expected["score"], atol=0.005)
+    if found.corners is not None:
+        np.testing.assert_allclose(found.corners, expected["corners"], atol=0.1)
 
 
 @given(st.floats(0, 1, exclude_max=True), st.booleans())

@@ -31,16 +31,14 @@ _DLIB_DETECTOR = b"\1\1\1\1", b"\1\2\1\1"  # Its version and its scanner's, each
 
 
 def write_model(model: Model, path: str | os.PathLike[str]) -> None:
-    tensors: dict[str, Floats] = {}
-    settings = _encode(model, "model", tensors)
+    settings, tensors = _contents(model)
     header = {"version": FORMAT_VERSION, "sha256": _digest(settings, tensors), "model": settings}
     write_output(path, MODEL, safetensors.numpy.save(tensors, {"hogdet": json.dumps(header)}))
 
 
 def fingerprint(model: Model) -> str:
     """The checksum that the model's file has, or would have."""
-    tensors: dict[str, Floats] = {}
-    return _digest(_encode(model, "model", tensors), tensors)
+    return _digest(*_contents(model))
 
 
 def read_model(path: str | os.PathLike[str]) -> Model:
@@ -83,6 +81,13 @@ def read_model(path: str | os.PathLike[str]) -> Model:
         raise HogdetError(
             f"{path}: not a hogdet model, or one that was cut short; make one with `hogdet train`"
         ) from error
+
+
+def _contents(model: Model) -> tuple[Any, dict[str, Floats]]:
+    """Of the model as it will be when read back, where a float that was given as 4 is 4.0."""
+    tensors: dict[str, Floats] = {}
+    read_back = _decode(_encode(model, "model", tensors), type(model), tensors)
+    return _encode(read_back, "model", tensors), tensors
 
 
 def _digest(settings: Any, tensors: dict[str, Floats]) -> str:
