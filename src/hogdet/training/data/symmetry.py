@@ -15,13 +15,14 @@ from hogdet.features.fhog import FHOG
 from hogdet.training.data.images import CROWDING, Images
 from hogdet.training.data.poses import Symmetry
 from hogdet.training.data.views import Views, cut_all
-from hogdet.training.recipe import Recipe
+from hogdet.training.recipe import NetworkRecipe, Recipe
 from hogdet.training.workers import Workers
 
 OBJECTS_COMPARED, FEWEST_TO_JUDGE = 300, 8
 ONE_HANDED = 0.025  # Agreement. Most objects have under 0.02, mixed words 0.07, arrows 0.5.
 UPRIGHT = 0.1  # Faces, people and traffic have more. Turns fade out towards it.
 MOST_TURNED = 0.6
+TILT = 12.0  # Degrees. No camera or object is quite level.
 SLANTING, MOST_SQUARED, IMAGES_MEASURED = 0.3, 0.95, 30
 _THUMBNAIL = Window((64, 64), (60, 60))
 
@@ -33,18 +34,18 @@ def find_symmetry(
     mirror, rotation = recipe.mirror, min(recipe.rotation or 0, 180)
     if images.oriented and recipe.rotation is None:
         rotation = rotation_of(images.objects.boxes[:, 4])
+    elif recipe.rotation is None and isinstance(recipe, NetworkRecipe) and not images.dataset.crops:
+        rotation = TILT
     is_settled = recipe.rotation is not None or images.oriented
-    squared = _share_to_square(images) if rotation and not images.oriented else 0.0
+    squared = _share_to_square(images) if recipe.rotation and not images.oriented else 0.0
     if mirror is not None and is_settled:
         return Symmetry(mirror, rotation=rotation, squared=squared)
 
     objects = _some_objects(images, random)
     crops = cut_all(images, objects, _THUMBNAIL, workers)
     shapes = np.log(np.divide(*geometry.sizes(objects.truth).T))
-    plain, weights = (
-        _describe(crops, shapes),
-        np.bincount(objects.image)[objects.image] ** -CROWDING,
-    )
+    plain = _describe(crops, shapes)
+    weights = np.bincount(objects.image)[objects.image] ** -CROWDING
 
     def handedness(altered: Floats) -> float:
         """How clearly the copies differ from the objects: of all, or of the clearest class."""
@@ -60,7 +61,7 @@ def find_symmetry(
         _describe(np.rot90(crops, turns, (2, 3)), shapes * (-1) ** turns) for turns in (1, 2, 3)
     )
     upright = max(handedness(half), handedness((left + right) / 2), 0) / UPRIGHT
-    return Symmetry(mirror, quarter_turns=MOST_TURNED * max(1 - upright, 0))
+    return Symmetry(mirror, MOST_TURNED * max(1 - upright, 0), rotation)
 
 
 def _at_least(values: Floats, weights: Floats) -> float:
