@@ -27,8 +27,8 @@ import sets
 
 import hogdet
 
-FIGURES = "AP50", "AP", "F1", "Count error", "CPU, s"
-WORST = np.array([-1, -1, -1, 1, 1])  # Which way each figure is bad.
+FIGURES = "AP50", "AP", "F1", "Count error", "Taken for partial, %", "CPU, s"
+WORST = np.array([-1, -1, -1, 1, 1, 1])  # Which way each figure is bad.
 
 
 class Run(NamedTuple):
@@ -73,7 +73,8 @@ def measure(run: Run, folder: Path, threads: int | None) -> list[float]:
     complete, start = run.kept == 1 if run.told else None, time.process_time()
     detector = hogdet.train(train, recipe=recipe, complete=complete, seed=run.seed, threads=threads)
     seconds, result = time.process_time() - start, detector.evaluate(scored, threads=threads)
-    shares = result.ap50, result.ap, result.f1, result.count_error
+    partial = "Labels: partial" in detector.summary()
+    shares = result.ap50, result.ap, result.f1, result.count_error, partial
     return [*(100 * each for each in shares), seconds]
 
 

@@ -40,7 +40,8 @@ def train_model(
     dataset: Dataset, recipe: Recipe, seed: int, workers: Workers, cache: Cache | None = None
 ) -> Model:
     trainer, random = TRAINERS[type(recipe)], np.random.default_rng(seed)
-    planning, fitting, surveying = random.spawn(3)
+    # With streams of their own, being told the truth gives the same model as finding it out.
+    planning, fitting, surveying, refitting = random.spawn(4)
     with serial_blas(), kernels_on(workers.threads):
         images = given = trainer.prepare(dataset, recipe, cache or Cache(), workers)
         plan = make_plan(images, recipe, planning, workers)
@@ -51,7 +52,7 @@ def train_model(
             if trained is None or estimate.partial > 0.5:
                 images, own = filled, make_plan(filled, recipe, planning, workers)
                 plan = replace(own, folds=plan.folds, labelled_share=estimate.share)
-                trained = trainer.fit(images, recipe, plan, fitting, workers)
+                trained = trainer.fit(images, recipe, plan, refitting, workers)
 
         model, evaluation = calibrate(images, plan, trained.model, trained.held_out)
         model, unlabelled = trained.finish(model)

@@ -13,18 +13,19 @@ from pathlib import Path
 
 import numpy as np
 
-from hogdet.core.arrays import Ints, Pixels
+from hogdet.core.arrays import Floats, Ints, Pixels
 from hogdet.core.detections import Detections
 from hogdet.datasets import Dataset, LabelledImage
 from hogdet.detection.networks.model import NetworkModel
 from hogdet.detection.search import Search
 from hogdet.learn.calibration import Calibration
+from hogdet.learn.layers import Convolution
 from hogdet.training.data.folds import Folds
 from hogdet.training.data.guesses import POSSIBLE, with_finds
 from hogdet.training.networks.rounds import Learner
 
-ROUNDS, MOST_STEPS, STEPS_A_PICTURE = 3, 900, 25
-DOUBTFUL, LIKELY = 0.25, 0.55  # Below the first is background, and above the second an object.
+ROUNDS, MOST_STEPS, STEPS_A_PICTURE = 3, 810, 25
+DOUBTFUL = 0.2  # Less is background. Without such hard negatives, false alarms grow.
 # The first of these to be reached ends the choice, so that a large folder takes no longer.
 MOST_PICTURES, MOST_PIXELS, MOST_POSITIONS = 100, 300e6, 1.5e6
 
@@ -33,7 +34,7 @@ def guess_again(learner: Learner) -> None:
     """Fill the gaps in the partial pictures with what the model now finds."""
     images = list(learner.images.dataset.images)
     chosen = [index for index in learner.scanned if images[index].complete is False]
-    for index, found in zip(chosen, _search(learner, chosen, POSSIBLE), strict=True):
+    for index, found in zip(chosen, _search(learner, learner.model, chosen, POSSIBLE), strict=True):
         images[index] = with_finds(images[index], found)
     learner.images = learner.images.changed(images)
 
@@ -48,29 +49,54 @@ def self_train(learner: Learner) -> int:
     learner.plan = replace(learner.plan, folds=Folds.none(len(learner.images)))
     steps = learner.recipe.effort * min(STEPS_A_PICTURE * len(pictures), MOST_STEPS)
 
-    def search() -> list[Detections]:
-        return _search(learner, range(labelled, len(learner.images)), 0)
-
-    found = search()
-    counts = np.bincount(
-        np.concatenate(
-            [each.class_id[each.confidence >= learner.model.threshold] for each in found]
-        ),
-        minlength=len(learner.model.class_names),
-    )
+    added, models = range(labelled, len(learner.images)), [learner.model]
+    teacher, found = learner.model, _search(learner, learner.model, added, 0)
+    sure = np.concatenate([each.class_id[each.confidence >= teacher.threshold] for each in found])
+    counts = np.bincount(sure, minlength=len(teacher.class_names))
     for _ in range(ROUNDS):
-        own = learner.images.dataset.images[:labelled]
-        guessed = map(partial(with_finds, possible=DOUBTFUL, likely=LIKELY), pictures, found)
-        learner.images = learner.images.changed([*own, *guessed])
+        guessed = map(partial(with_finds, possible=DOUBTFUL), pictures, found)
+        learner.images = learner.images.changed(
+            [*learner.images.dataset.images[:labelled], *guessed]
+        )
         learner.learn(steps / ROUNDS / learner.steps)
-        learner.model = _anchored(learner.model, search(), counts)
-        found = search()
+        models.append(learner.model)
+        teacher = _averaged(models)
+        teacher = _anchored(teacher, _search(learner, teacher, added, 0), counts)
+        found = _search(learner, teacher, added, DOUBTFUL)
+    learner.model = teacher
     return len(pictures)
 
 
-def _search(learner: Learner, indices: Sequence[int], least: float) -> list[Detections]:
+def _averaged(models: list[NetworkModel]) -> NetworkModel:
+    """The mean of the rounds' weights is steadier than the last (Izmailov et al. 2018)."""
+
+    def mean(arrays: list[Floats]) -> Floats:
+        halves: Floats = np.mean(arrays, axis=0).astype(np.float16)  # As the model's file has them.
+        return halves.astype(np.float32)
+
+    def layers(stacks: list[tuple[Convolution, ...]]) -> tuple[Convolution, ...]:
+        return tuple(
+            replace(
+                alike[0],
+                weights=mean([each.weights for each in alike]),
+                biases=mean([each.biases for each in alike]),
+            )
+            for alike in zip(*stacks, strict=True)
+        )
+
+    first = models[0]
+    return replace(
+        first,
+        proposer=replace(first.proposer, layers=layers([each.proposer.layers for each in models])),
+        verifier=replace(first.verifier, layers=layers([each.verifier.layers for each in models])),
+    )
+
+
+def _search(
+    learner: Learner, model: NetworkModel, indices: Sequence[int], least: float
+) -> list[Detections]:
     def find(index: int) -> Detections:
-        return learner.model.search(learner.images.pyramid(index), Search(min_confidence=least))
+        return model.search(learner.images.pyramid(index), Search(min_confidence=least))
 
     return learner.workers.map("Looking for unlabelled objects", find, indices)
 
