@@ -225,15 +225,15 @@ def test_pages_and_frames_get_their_own_rows_and_pictures(run):
     assert files("out") == ["a_f000000.png", "a_f000001.png", "b.mp4"]
 
 
-def test_blurring_removes_the_detail_in_the_boxes_and_nothing_else(run):
-    pixels = np.zeros((80, 100, 3), np.uint8)
-    pixels[..., 2] = np.random.default_rng(0).integers(0, 256, (80, 100))
-    pixels[10:70, 20:80, 0] = 255
+def test_blurring_removes_the_detail_in_the_boxes_and_a_margin_and_nothing_else(run):
+    pixels = np.zeros((100, 120, 3), np.uint8)
+    pixels[..., 2] = np.random.default_rng(0).integers(0, 256, (100, 120))
+    pixels[20:80, 20:80, 0] = 255
     Image.fromarray(pixels).save("a.png")
     assert run("detect a.png --blur out").status == 0
     blurred = np.array(Image.open("out/a.png"))
-    assert blurred[10:70, 20:80, 2].std() < 0.15 * pixels[..., 2].std()
-    blurred[10:70, 20:80] = pixels[10:70, 20:80]
+    assert blurred[8:92, 8:92, 2].std() < 0.15 * pixels[..., 2].std()
+    blurred[8:92, 8:92] = pixels[8:92, 8:92]
     assert np.array_equal(blurred, pixels)
 
 

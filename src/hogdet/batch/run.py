@@ -4,7 +4,6 @@ import os
 from collections.abc import Callable, Generator, Iterator
 from contextlib import AbstractContextManager, ExitStack, closing
 from dataclasses import dataclass
-from fractions import Fraction
 from itertools import groupby
 from typing import Any, Protocol
 
@@ -17,14 +16,19 @@ from hogdet.core.arrays import Pixels
 from hogdet.core.files import without_secrets
 from hogdet.core.threads import Progress
 from hogdet.media.levels import Bands
-from hogdet.media.video import Video, VideoError, is_video
+from hogdet.media.video import Frame, Video, VideoError, is_stream, is_video
 
 
 class SavesPictures(Protocol):
+    @property
+    def options(self) -> dict[str, float]: ...
+
+    def as_reported(self, result: Result) -> Result: ...
+
     def save(self, result: Result, pixels: Pixels) -> None: ...
 
     def filming(
-        self, source: str, rate: Fraction
+        self, video: Video, every: int, again: Generator[Frame, None, None] | None
     ) -> AbstractContextManager[Callable[[Result, Pixels], None]]: ...
 
 
@@ -61,12 +65,12 @@ class BatchRun:
                 executor=self.cluster,
                 then=save,
                 bands=self.bands,
-                **self.options,
+                **self._search,
             )
             for result in results:
                 done += not result.frame  # A file counts at its first page.
                 self.progress("Detecting", done, len(sources))
-                yield result
+                yield self._as_reported(result)
 
     def resume(self, journal: Journal) -> Generator[Result, None, None]:
         """The results that the journal lacks."""
@@ -86,6 +90,17 @@ class BatchRun:
         """Whether only FFmpeg knows the name, as with camera "0" of avfoundation."""
         return self.video_format is not None and not os.path.isfile(source)  # noqa: PTH113
 
+    @property
+    def _search(self) -> dict[str, Any]:
+        return self.options | (self.pictures.options if self.pictures else {})
+
+    def _as_reported(self, result: Result) -> Result:
+        return self.pictures.as_reported(result) if self.pictures else result
+
+    def _read_again(self, source: str) -> Generator[Frame, None, None]:
+        with closing(Video(source, format=self.video_format, options=self.video_options)) as video:
+            yield from video.frames(every=self.every)
+
     def _run_video(self, source: str, start: int = 0) -> Iterator[Result]:
         """Results from frame `start`, then an error if the video is damaged."""
         name = without_secrets(source)
@@ -102,16 +117,16 @@ class BatchRun:
             stack.callback(video.close)
             save = None
             if self.pictures:
-                save = stack.enter_context(
-                    self.pictures.filming(video.name, video.rate / self.every)
-                )
+                stored = os.path.isfile(source) and not is_stream(source)  # noqa: PTH113
+                again = self._read_again(source) if stored else None
+                save = stack.enter_context(self.pictures.filming(video, self.every, again))
             results = detect_video(
                 self.detector,
                 video,
                 every=self.every,
                 start=0 if self.redo_videos else start,
                 keep_pixels=save is not None,
-                **self.options,
+                **self._search,
             )
             for result in stack.enter_context(closing(results)):
                 assert result.frame is not None
@@ -119,4 +134,4 @@ class BatchRun:
                 if save and result.pixels is not None:
                     save(result, result.pixels)
                 if result.frame >= start:
-                    yield result
+                    yield self._as_reported(result)

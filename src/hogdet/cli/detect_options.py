@@ -14,15 +14,18 @@ import typer
 
 from hogdet.cli.options import (
     Bands,
+    Blur,
     MaxSize,
     MinConfidence,
     MinSize,
+    Solid,
     Threads,
     VideoFormat,
     VideoOptions,
     WrongCall,
     check_confidence,
     check_sizes,
+    check_solid,
     parse_bands,
     parse_places,
     parse_region,
@@ -81,10 +84,8 @@ class DetectOptions:
     draw: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Save images and videos with boxes drawn.")
     ] = None
-    blur: Annotated[
-        Path | None,
-        typer.Option(metavar="DIR", help="Save images and videos with the objects blurred."),
-    ] = None
+    blur: Blur = None
+    solid: Solid = False
     crops: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Save each object, in a folder a class.")
     ] = None
@@ -115,6 +116,7 @@ class DetectOptions:
     def __post_init__(self) -> None:
         check_sizes(self.min_size, self.max_size)
         check_confidence(self.min_confidence)
+        check_solid(self.solid, self.blur)
         if self.resume and (self.json is None or str(self.json) == "-"):
             raise WrongCall("--resume continues a file; add --json OUT, as in the first run")
         if [*map(str, (self.json, self.counts, self.table))].count("-") > 1:

@@ -22,7 +22,7 @@ from hogdet.batch.sources import expand
 from hogdet.batch.tables import CountTable, ObjectTable, ResultTable
 from hogdet.cli import terminal
 from hogdet.cli.detect_options import DetectOptions
-from hogdet.cli.options import WrongCall, unless_stdout
+from hogdet.cli.options import WrongCall, anonymiser_for, unless_stdout
 from hogdet.cli.tally import Tally, describe
 from hogdet.core.errors import HogdetError
 from hogdet.core.files import StrPath, without_secrets
@@ -84,6 +84,9 @@ def run(
             crops=options.crops,
             inspection=inspection,
             numbered=options.table is not None,
+            anonymiser=anonymiser_for(
+                detector, options.blur, options.min_confidence, options.solid
+            ),
         )
         outputs += pictures.plan(journal.remaining if journal else sources, batch.is_video)
         batch = replace(batch, pictures=pictures, redo_videos=bool(options.draw or options.blur))

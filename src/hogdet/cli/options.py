@@ -11,6 +11,7 @@ from hogdet.core.errors import HogdetError
 if TYPE_CHECKING:
     from hogdet.batch.group import DetectorGroup
     from hogdet.detector import Detector
+    from hogdet.plots.anonymising import Anonymiser
 
 Model = Annotated[
     str, typer.Option("--model", "-m", metavar="MODEL", help="A model file, or a bundled model.")
@@ -49,6 +50,10 @@ MinConfidence = Annotated[
     float | None,
     typer.Option(metavar="P", help="From 0, for every box, to 1.  [default: the model's]"),
 ]
+Blur = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="Save copies with the objects blurred.")
+]
+Solid = Annotated[bool, typer.Option("--solid", help="Let --blur paint them black.")]
 VideoFormat = Annotated[
     str | None,
     typer.Option(metavar="NAME", help="Open the sources with this FFmpeg format or device."),
@@ -80,6 +85,24 @@ def load_models(names: list[str] | None) -> "Detector | DetectorGroup":
 
     detectors = [hogdet.load(name) for name in dict.fromkeys(names or ["person"])]
     return detectors[0] if len(detectors) == 1 else DetectorGroup(detectors)
+
+
+def anonymiser_for(
+    detector: "Detector | DetectorGroup",
+    blur: Path | None,
+    min_confidence: float | None,
+    solid: bool,
+) -> "Anonymiser | None":
+    if blur is None:
+        return None
+    from hogdet.plots.anonymising import Anonymiser
+
+    return Anonymiser.of(detector, min_confidence, solid)
+
+
+def check_solid(solid: bool, blur: Path | None) -> None:
+    if solid and blur is None:
+        raise WrongCall("--solid is a way to hide objects; add --blur DIR")
 
 
 def check_sizes(min_size: float | None, max_size: float | None) -> None:

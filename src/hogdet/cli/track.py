@@ -6,15 +6,18 @@ from typing import Annotated, Any, Literal
 import typer
 
 from hogdet.cli.options import (
+    Blur,
     MaxSize,
     MinSize,
     Models,
+    Solid,
     Threads,
     VideoFormat,
     VideoOptions,
     WrongCall,
     check_confidence,
     check_sizes,
+    check_solid,
     parse_places,
     parse_region,
     parse_video_options,
@@ -58,6 +61,8 @@ def track(
     draw: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Save the video with trails and counts.")
     ] = None,
+    blur: Blur = None,
+    solid: Solid = False,
     delay: Annotated[
         float | None,
         typer.Option(
@@ -90,6 +95,7 @@ def track(
     """Follow objects through a video, and count them at lines and in zones."""
     check_sizes(min_size, max_size)
     check_confidence(min_confidence)
+    check_solid(solid, blur)
     if [*map(str, (events, counts, mot, json))].count("-") > 1:
         raise WrongCall("only one output can go to standard output; name files for the others")
     options: dict[str, Any] = {
@@ -112,4 +118,4 @@ def track(
     except HogdetError as error:
         raise WrongCall(str(error)) from error
     footage = open_footage(sources, video_format, parse_video_options(video_option), fps, every)
-    run(model, footage, places, Outputs(events, counts, mot, json, draw), options)
+    run(model, footage, places, Outputs(events, counts, mot, json, draw, blur, solid), options)

@@ -11,10 +11,10 @@ import numpy as np
 
 from hogdet.batch.journal import JsonLines
 from hogdet.cli import terminal
-from hogdet.cli.options import WrongCall, load_models, unless_stdout
+from hogdet.cli.options import WrongCall, anonymiser_for, load_models, unless_stdout
 from hogdet.core.errors import HogdetError
 from hogdet.core.files import OutputNames
-from hogdet.core.output_kinds import COUNTS, DRAWING, EVENTS, RESULTS, TRACKS
+from hogdet.core.output_kinds import BLURRED, COUNTS, DRAWING, EVENTS, RESULTS, TRACKS
 from hogdet.core.outputs import check_outputs, open_growing_output, open_output
 from hogdet.media.video import Video, is_stream
 from hogdet.media.video_writer import VideoWriter
@@ -32,6 +32,8 @@ class Outputs(NamedTuple):
     mot: Path | None
     json: Path | None
     draw: Path | None
+    blur: Path | None
+    solid: bool
 
 
 def open_footage(
@@ -55,13 +57,18 @@ def run(
     outputs: Outputs,
     options: dict[str, Any],
 ) -> None:
-    drawn = outputs.draw and outputs.draw / f"{OutputNames().claim(footage.name)}.mp4"
+    name = f"{OutputNames().claim(footage.name)}.mp4"
+    drawn, blurred = (folder and folder / name for folder in (outputs.draw, outputs.blur))
     check_outputs(
         *zip(map(unless_stdout, outputs[:4]), (EVENTS, COUNTS, TRACKS, RESULTS), strict=True),
         (drawn, DRAWING),
+        (blurred, BLURRED),
         inputs=[*(models or ()), footage.name, *footage.files],
     )
-    results = track_video(load_models(models), footage, keep_pixels=bool(drawn), **options)
+    detector = load_models(models)
+    anonymiser = anonymiser_for(detector, blurred, options["min_confidence"], outputs.solid)
+    keep_pixels = bool(drawn or (blurred and not footage.repeatable))
+    results = track_video(detector, footage, keep_pixels=keep_pixels, **options)
     summary, to_stdout = Summary(places), Path("-") in outputs[:4]
     with ExitStack() as stack:
         progress = stack.enter_context(terminal.working(with_bar=not to_stdout))
@@ -72,6 +79,12 @@ def run(
             lambda result: progress("Tracking", result.frame + 1, footage.expected_frames),
             *_sinks(stack, outputs._replace(draw=drawn), first, footage, places),
         ]
+        if anonymiser and blurred:
+            again = footage.frames() if footage.repeatable else None
+            add = stack.enter_context(
+                anonymiser.filming(blurred, footage.rate, again, footage.sound)
+            )
+            sinks.append(lambda result: add(result, result.candidates))
         stop = _deliver(first, results, sinks, footage.live)
     (terminal.say if to_stdout else terminal.output)(summary.text())
     if stop:

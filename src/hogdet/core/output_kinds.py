@@ -13,7 +13,7 @@ from typing import TypeVar
 Name = TypeVar("Name", str, Path)
 
 _MARK_BYTES = 256
-"""A picture's mark lies this near its start, and a video's this near its end."""
+"""A picture's mark lies this near its start or a GIF's palette, and an MP4's or WebP's its end."""
 
 
 @dataclass(frozen=True)
@@ -109,8 +109,8 @@ def is_own_picture(path: Path) -> bool:
 def _where_a_mark_lies(path: Path) -> bytes:
     try:
         with path.open("rb", buffering=0) as file:
-            if path.suffix.lower() == ".mp4":
-                file.seek(-_MARK_BYTES, os.SEEK_END)
-            return file.read(_MARK_BYTES)
+            if path.suffix.lower() in (".mp4", ".webp"):
+                file.seek(max(file.seek(0, os.SEEK_END) - _MARK_BYTES, 0))
+            return file.read(_MARK_BYTES + 768 * (path.suffix.lower() == ".gif"))
     except OSError:  # Whoever reads the picture will say what is wrong.
         return b""

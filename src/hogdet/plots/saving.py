@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from fractions import Fraction
 from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -16,8 +15,9 @@ from hogdet.core.detections import Detections
 from hogdet.core.files import OutputNames, safe_name, without_secrets, writing
 from hogdet.core.output_kinds import BLURRED, CROP, DRAWING, PictureKind
 from hogdet.core.outputs import Output, check_folder, write_output
+from hogdet.media.animation import Animation, animation_in
+from hogdet.media.video import Video
 from hogdet.media.video_writer import VideoWriter
-from hogdet.plots.blur import blur_detections
 from hogdet.plots.boxes import draw_detections
 from hogdet.plots.crops import crop_detections
 from hogdet.plots.verdicts import draw_verdict
@@ -25,6 +25,7 @@ from hogdet.plots.verdicts import draw_verdict
 if TYPE_CHECKING:
     from hogdet.batch.inspection import Inspection
     from hogdet.batch.results import Result
+    from hogdet.plots.anonymising import Anonymiser, Frames
 
 _PAGE_NAME = re.compile(r"(.*)_f\d{6,}\.png")
 _CROP_NAME = re.compile(r"(.*)_(f\d{6,}-)?\d+\.png")
@@ -43,7 +44,12 @@ class Pictures:
         crops: Path | None = None,
         inspection: "Inspection | None" = None,
         numbered: bool = False,
+        anonymiser: "Anonymiser | None" = None,
     ) -> None:
+        """`blur` needs an `anonymiser`."""
+        self.anonymiser, self._here = anonymiser, Path.cwd()
+        self._animations: dict[str, Animation] = {}
+        self._pages: dict[str, list[Detections]] = {}
         self.inspection, self.numbered = inspection, numbered
         for folder in filter(None, (draw, blur, crops)):
             check_folder(folder)
@@ -60,13 +66,16 @@ class Pictures:
 
     def plan(self, sources: Iterable[str], is_video: Callable[[str], bool]) -> list[Output]:
         """The files that these sources may replace, for the guard to check."""
-        suffixes = {
-            self.stems[source]: ".mp4" if is_video(source) else suffix_like(source)
-            for source in map(without_secrets, sources)
-        }
+        names = [*map(without_secrets, sources)]
+        suffixes = {self.stems[n]: ".mp4" if is_video(n) else suffix_like(n) for n in names}
+        for name in names if self.anonymiser else ():
+            if not is_video(name) and (animation := animation_in(Path(name))):
+                self._animations[name] = animation
+        moving = {self.stems[name]: each.suffix for name, each in self._animations.items()}
         outputs: list[Output] = []
         for kind, folder in self.folders.items():
-            outputs += [(folder / f"{stem}{suffix}", kind) for stem, suffix in suffixes.items()]
+            own = suffixes | moving if kind == BLURRED else suffixes
+            outputs += [(folder / f"{stem}{suffix}", kind) for stem, suffix in own.items()]
             outputs += [
                 (path, kind)
                 for stem, path in _existing(folder, "*", _PAGE_NAME)
@@ -78,19 +87,31 @@ class Pictures:
                 outputs.append((path, CROP))
         return outputs
 
+    @property
+    def options(self) -> dict[str, float]:
+        """What the search must change for these pictures. `as_reported` undoes it."""
+        return {"min_confidence": self.anonymiser.least_confidence} if self.anonymiser else {}
+
+    def as_reported(self, result: "Result") -> "Result":
+        return self.anonymiser.as_reported(result) if self.anonymiser else result
+
     def save(self, result: "Result", pixels: Pixels) -> None:
         """All the pictures of an image or a page, or the crops of a video's frame."""
-        found = result.detections
-        if found is None:
+        every, found = result.detections, self.as_reported(result).detections
+        if every is None or found is None:
             return
         stem = self.stems[result.source]
         frame = "" if result.frame is None else f"_f{result.frame:06d}"
         if result.time is None:
             suffix = ".png" if frame else suffix_like(result.source)
-            for kind, folder in self.folders.items():
-                save_picture(
-                    self._render(kind, pixels, found), folder / f"{stem}{frame}{suffix}", kind
-                )
+            name = f"{stem}{frame}{suffix}"
+            if folder := self.folders.get(DRAWING):
+                save_picture(self._draw(pixels, found), folder / name, DRAWING)
+            if result.source in self._animations:
+                self._add_page(result.source, every, result.frame or 0)
+            elif self.anonymiser:
+                blurred = self.anonymiser.photo(pixels, every)
+                save_picture(blurred, self.folders[BLURRED] / name, BLURRED)
         for path in self.stale.pop(stem, ()):
             with writing(path):
                 if CROP.is_in(path):
@@ -98,27 +119,39 @@ class Pictures:
         self._save_crops(found, pixels, f"{stem}{frame}-" if frame else f"{stem}_")
 
     @contextmanager
-    def filming(self, source: str, rate: Fraction) -> Iterator[Callable[["Result", Pixels], None]]:
-        """Gives what saves all the pictures of each frame of one video."""
+    def filming(
+        self, video: Video, every: int, again: "Frames | None"
+    ) -> Iterator[Callable[["Result", Pixels], None]]:
+        """Gives what saves all the pictures of each frame. A file can give its frames `again`."""
         with ExitStack() as stack:
-            name = f"{self.stems[source]}.mp4"
-            writers = {
-                kind: stack.enter_context(VideoWriter(folder / name, rate, kind))
-                for kind, folder in self.folders.items()
-            }
+            name, rate = f"{self.stems[video.name]}.mp4", video.rate / every
+            drawn = blur = None
+            if folder := self.folders.get(DRAWING):
+                drawn = stack.enter_context(VideoWriter(folder / name, rate))
+            if self.anonymiser:
+                path, sound = self.folders[BLURRED] / name, [video.name] if again else []
+                blur = stack.enter_context(self.anonymiser.filming(path, rate, again, sound))
 
             def save(result: "Result", pixels: Pixels) -> None:
-                assert result.detections is not None and result.time is not None
+                found = self.as_reported(result).detections
+                assert not (found is None or result.detections is None or result.time is None)
                 self.save(result, pixels)
-                for kind, writer in writers.items():
-                    picture = self._render(kind, pixels, result.detections)
-                    writer.write(np.asarray(picture), result.time)
+                if drawn:
+                    drawn.write(np.asarray(self._draw(pixels, found)), result.time)
+                if blur:
+                    blur(result, result.detections)
 
             yield save
 
-    def _render(self, kind: PictureKind, pixels: Pixels, found: Detections) -> Image.Image:
-        if kind == BLURRED:
-            return blur_detections(pixels, found)
+    def _add_page(self, source: str, found: Detections, number: int) -> None:
+        """An animation is saved at its last page, since its masks depend on later ones."""
+        animation, pages = self._animations[source], self._pages.setdefault(source, [])
+        pages[number:] = [found]
+        if self.anonymiser and len(pages) == animation.frames:
+            path = self.folders[BLURRED] / f"{self.stems[source]}{animation.suffix}"
+            self.anonymiser.save_animation(self._here / source, self._pages.pop(source), path)
+
+    def _draw(self, pixels: Pixels, found: Detections) -> Image.Image:
         picture = draw_detections(pixels, found, numbered=self.numbered)
         if self.inspection:
             draw_verdict(picture, found, self.inspection)

@@ -75,6 +75,8 @@ class Footage:
             self.expected_frames = len(source)
         self.rate = Fraction(fps).limit_denominator(1001) if fps else self.rate
         self.live = bool(self._video and self._video.live)
+        self.sound = self._clips if self.repeatable and not fps else []
+        """The files whose sound keeps time with the frames."""
         self._readings = 0
 
     def frames(self) -> Generator[Shot, None, None]:

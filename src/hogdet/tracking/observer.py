@@ -25,6 +25,16 @@ class Trackable(Protocol):
     def sizes_searched(self, width: int, height: int) -> tuple[float, float]: ...
 
 
+def thresholds_of(detector: Trackable, min_confidence: float | None) -> list[float]:
+    """For each class, the confidence from which it is reported."""
+    if min_confidence is not None:
+        return [min_confidence] * len(detector.class_names)
+    return [
+        min(each.threshold for each in members(cast(Any, detector)) if name in each.class_names)
+        for name in detector.class_names
+    ]
+
+
 class Observer:
     """It keeps nothing of a frame, so several threads can use it. `search` goes to `detect`."""
 
@@ -38,12 +48,7 @@ class Observer:
         check("min_confidence", min_confidence, within(0.0, 1.0) | one_of(None))
         self._detector, self._search, self.threads = detector, search, thread_count(threads)
         self._members = members(cast(Any, detector))
-        self.thresholds = [
-            min(each.threshold for each in self._members if name in each.class_names)
-            if min_confidence is None
-            else min_confidence
-            for name in detector.class_names
-        ]
+        self.thresholds = thresholds_of(detector, min_confidence)
         """For each class, the confidence that starts a track."""
 
     def observe(self, pixels: Pixels, threads: int | None = None) -> Observation:

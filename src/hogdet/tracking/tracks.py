@@ -16,7 +16,7 @@ from hogdet.core.assignment import best_pairs
 from hogdet.core.detections import Detections
 from hogdet.tracking import association
 from hogdet.tracking.appearance import Appearance
-from hogdet.tracking.kalman import MOTION, STEADY, Prediction, first_motions
+from hogdet.tracking.kalman import MOTION, STEADY, STOPPED, Prediction, first_motions
 
 LONGEST_HIDDEN, FEWEST_FRAMES = 5.0, 6  # A track lasts for so many seconds and frames unseen,
 UNSURE_TIMES = 3  # and this many times as long on weak detections alone.
@@ -30,7 +30,6 @@ TENTATIVE = 0.3  # Until then its claims are worth this share, so confirmed trac
 OTHER_CLASS = -2.0  # The log odds that an object's class seems to change.
 SAME_OBJECT = 0.6  # Boxes that overlap by more are one object, reported under two classes.
 LOOKS_SECONDS = 3.0  # A track's looks are a running mean over about this long.
-LEAK = 0.03
 
 _FIELDS: list[Any] = [
     ("key", int),
@@ -81,6 +80,7 @@ class Tracks:
         self._appearances: list[Appearance] = []
         self._steps: deque[float] = deque(maxlen=9)  # Seconds between the latest frames.
         self._keys = self._ids = 0
+        self._shift: Floats = np.zeros(2)
 
     def update(self, observation: Observation, time: float) -> Sightings:
         """Take in the next frame."""
@@ -122,7 +122,7 @@ class Tracks:
         shift = association.common_shift(
             expected.centre[STEADY, known], expected.size[known], shapes[sureness >= 0, :2]
         )
-        expected.centre += shift
+        expected.centre[[STEADY, STOPPED]] += shift
         motions["centre"] += shift
 
         column = np.full(len(table), -1)
@@ -134,8 +134,10 @@ class Tracks:
             for each, looks in zip(self._appearances, observation.looks, strict=True):
                 change = looks[column[rows]] - each.tracks[rows]
                 each.tracks[rows] += np.minimum(share, 0.5)[:, None] * change
-        motions["velocity"] += LEAK * shift / step
-        motions["centre"] -= LEAK * shift / step * motions["unseen"][:, None]
+        if np.hypot(*(shift - self._shift)) < np.hypot(*shift) / 3:  # Twice alike is a velocity.
+            motions["velocity"] += shift / step
+            motions["centre"] -= shift / step * motions["unseen"][:, None]
+        self._shift = shift
 
         due = expected.centre[STEADY]
         kept = self._survivors(column >= 0, ((due >= 0) & (due <= found.image_size)).all(axis=1))

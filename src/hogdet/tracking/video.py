@@ -30,6 +30,8 @@ class TrackResult(Result):
     events: list[Event]
     counts: dict[tuple[str, str, str], int]
     """By name, direction and class: a line's crossings so far, or those "inside" a zone now."""
+    candidates: Detections = field(repr=False)
+    """All that the detector found in the frame, however unsure."""
 
     def total(self, name: str, direction: str | None = None) -> int:
         """A line's or a zone's count, over all classes."""
@@ -73,7 +75,7 @@ def track_video(
     check("delay", delay, within(0.0, math.inf) | one_of(None))
     counter, tracker = Counter(lines, zones, anchor), Tracker(detector, **options)
     footage = source if isinstance(source, Footage) else Footage(source, fps, every, bgr)
-    smoother: FixedLagSmoother[Shot] = FixedLagSmoother(delay)
+    smoother: FixedLagSmoother[tuple[Shot, Detections]] = FixedLagSmoother(delay)
     # Seconds of large frames would take gigabytes, so a file is decoded a second time instead.
     hold = keep_pixels and not (footage.repeatable and delay != 0)
     # A file is done soonest with a frame a thread; a camera lags least with all on one frame.
@@ -85,7 +87,7 @@ def track_video(
         return shot if hold else shot._replace(pixels=None), observation
 
     def results(now: float) -> Iterator[TrackResult]:
-        for shot, found, counted in smoother.due(now):
+        for (shot, candidates), found, counted in smoother.due(now):
             events = counter.update(counted, shot.time, shot.number)
             yield TrackResult(
                 shot.source,
@@ -95,13 +97,14 @@ def track_video(
                 pixels=next(again).pixels if keep_pixels and not hold else shot.pixels,
                 events=events + (counter.finish() if now == math.inf and not smoother else []),
                 counts=counter.counts,
+                candidates=candidates,
             )
 
     with closing(footage.frames()) as shots, closing(footage.frames()) as again:
         threads = tracker.observer.threads
         try:
             for shot, seen in on_threads(observe, shots, threads) if ahead else map(observe, shots):
-                smoother.add(shot, shot.time, tracker.tracks.update(seen, shot.time))
+                smoother.add((shot, seen.found), shot.time, tracker.tracks.update(seen, shot.time))
                 yield from results(shot.time)
         except (HogdetError, KeyboardInterrupt) as stop:
             if isinstance(stop, HogdetError) or not footage.repeatable:
