@@ -1,10 +1,11 @@
 """A detector from a few examples, in about a second.
 
-The proposal network takes a few steps on the examples. Those of its proposals that are like them
-become labels too, and then both networks learn as in any training, only briefly.
+The networks learn as in any training, only briefly, and three times: from the examples, from the
+proposals that match those, and from what they then find themselves.
 """
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -16,10 +17,10 @@ from hogdet.detection.search import Search
 from hogdet.detection.second_stage import Shortlist
 from hogdet.learn.calibration import Calibration
 from hogdet.training.data.folds import Folds
+from hogdet.training.data.guesses import with_finds
 from hogdet.training.data.images import Images
 from hogdet.training.data.poses import Symmetry
 from hogdet.training.data.sampling import object_views
-from hogdet.training.data.views import Views
 from hogdet.training.examples.matching import COVER, OVERLAP, with_matches
 from hogdet.training.examples.poses import symmetry_of
 from hogdet.training.networks.descent import Schedule
@@ -32,12 +33,13 @@ from hogdet.training.portraits import linearised
 from hogdet.training.recipe import NetworkRecipe
 from hogdet.training.workers import Workers
 
-FIRST = 15
-STEPS, PROPOSER_RATE, VERIFIER_RATE = 40, 0.015, 0.01
-FLOOR, BUDGET = -5.6, 6.0  # A proposer that has seen so little gets more tries.
+STEPS, PROPOSER_RATE, VERIFIER_RATE = 30, 0.015, 0.01
+FIRST_STEPS = 15  # Of the verifier, which at first need only learn how the examples are framed.
+LIKELY, POSSIBLE = 0.7, 0.3  # Confidences: what is an object, and what is no background.
+FLOOR = -5.6  # A proposer that has seen so little gets more tries.
+SHORTLIST = Shortlist(budget=6.0, looks_an_image=24.0, looks_an_object=3.0)
 LARGEST = 2.5  # Times the longest example.
-THRESHOLD = 0.5
-EXAMPLES_TO_MATCHES = 0.5  # The least that they are drawn, in proportion.
+THRESHOLD = 0.6
 
 
 def learn_from_examples(
@@ -47,27 +49,48 @@ def learn_from_examples(
     workers: Workers,
     rotation: float | None = None,
 ) -> NetworkModel:
-    names, boxes, symmetry = images.dataset.class_names, images.objects.boxes, Symmetry(False)
-    start = start.with_classes(len(names)).with_angles(images.oriented)
-    plan = plan_networks(images, Views.upright(*images.objects), NetworkRecipe(), symmetry)
-    symmetry = symmetry_of(images, replace(plan.verifier, layers=start.verifier))
+    start = start.with_classes(len(images.dataset.class_names)).with_angles(images.oriented)
+    symmetry = symmetry_of(images, _untrained(images, start, Symmetry(False), random).verifier)
     symmetry = symmetry if rotation is None else replace(symmetry, rotation=min(rotation, 180))
+    model = _untrained(images, start, symmetry, random)
+    learn, starter = (
+        partial(_learn, symmetry=symmetry, random=random, workers=workers),
+        model.verifier,
+    )
+
+    model = learn(model, images, FIRST_STEPS, mine=False)
+    matched = with_matches(images, model, starter, symmetry, random)
+    # The first verifier has met no hard negatives, and is a worse start than the starter.
+    model = learn(replace(model, verifier=starter), matched, STEPS)
+    found = (
+        model.search(images.pyramid(i), Search(min_confidence=POSSIBLE)) for i in range(len(images))
+    )
+    labelled = images.changed(
+        each if given.complete else with_finds(each, finds, LIKELY, POSSIBLE)
+        for given, each, finds in zip(
+            images.dataset.images, matched.dataset.images, found, strict=True
+        )
+    )
+    model = learn(model, labelled, STEPS)
+    return replace(model, linearised=linearised(images, model.verifier, random, workers))
+
+
+def _untrained(
+    images: Images, start: Start, symmetry: Symmetry, random: np.random.Generator
+) -> NetworkModel:
+    names, boxes = images.dataset.class_names, images.objects.boxes
     posed = object_views(images, symmetry, 200 * symmetry.turns, 2000, random)
     plan = plan_networks(images, posed, NetworkRecipe(), symmetry)
-    sizes, longest = np.sqrt(geometry.areas(boxes)), float(geometry.sizes(boxes).max())
-    model = NetworkModel(
+    sizes = np.sqrt(geometry.areas(boxes))
+    size_range = plan.proposer.size_range[0], LARGEST * float(geometry.sizes(boxes).max())
+    return NetworkModel(
         class_names=names,
-        proposer=replace(
-            plan.proposer,
-            layers=start.proposer,
-            floor=FLOOR,
-            size_range=(plan.proposer.size_range[0], LARGEST * longest),
-        ),
+        proposer=replace(plan.proposer, layers=start.proposer, floor=FLOOR, size_range=size_range),
         verifier=replace(
             plan.verifier,
             layers=start.verifier,
             size_limits=(float(sizes.min()) / 2, float(sizes.max()) * 2),
-            shortlist=Shortlist(budget=BUDGET),
+            shortlist=SHORTLIST,
         ),
         suppression=Suppression(OVERLAP, COVER, class_overlap=0.55),
         calibration=Calibration((1.0,) * len(names), (0.0,) * len(names)),
@@ -77,46 +100,32 @@ def learn_from_examples(
         summary=f"Learned from {counted(len(boxes), 'example')}. Nothing was held out, so the "
         "confidence is a rough guide, and there is no score.",
     )
-    effort = 1 + 2 * symmetry.rotation / 180  # There is more to learn of an object that turns.
-
-    def schedule(steps: int, rate: float) -> Schedule:
-        return Schedule("Learning", round(effort * steps), rate, plan.weight_decay, True)
-
-    def learn(labelled: Images, verifier_steps: int, *, mine: bool) -> NetworkModel:
-        # What is only like the object may be its mirror image.
-        has_lookalikes = any(len(each.rejected) for each in labelled.dataset.images)
-        known = _training_set(
-            labelled, replace(symmetry, mirror=symmetry.mirror and not has_lookalikes)
-        )
-        first = schedule(STEPS, PROPOSER_RATE)
-        proposer = train_proposer(model.proposer, known, known.proposed({}), first, random, workers)
-        shortlist, hits = model.verifier.shortlist, {}
-        for index in range(len(images) * mine):
-            looks = shortlist.looks(images[index].size, model.size_range[0])
-            hits[index] = shortlist.best(proposer.scan(images.pyramid(index), Search()), looks)
-        second = schedule(verifier_steps, VERIFIER_RATE)
-        verifier = train_verifier(
-            model.verifier, known, known.proposed(hits), second, random, workers
-        )
-        verifier = replace(verifier, second_look="mirrored" if known.symmetry.mirror else "same")
-        return replace(model, proposer=proposer, verifier=verifier)
-
-    starter = model.verifier
-    model = learn(images, FIRST, mine=False)
-    model = learn(with_matches(images, model, starter, symmetry, random), STEPS, mine=True)
-    return replace(model, linearised=linearised(images, model.verifier, random, workers))
 
 
-def _training_set(images: Images, symmetry: Symmetry) -> TrainingSet:
-    """However many matches there are, the examples keep a share of the samples."""
+def _learn(
+    model: NetworkModel,
+    images: Images,
+    verifier_steps: int,
+    *,
+    mine: bool = True,
+    symmetry: Symmetry,
+    random: np.random.Generator,
+    workers: Workers,
+) -> NetworkModel:
+    """Both networks take a few steps. With `mine`, the verifier sees the proposer's mistakes."""
+    if any(len(each.rejected) for each in images.dataset.images):
+        symmetry = replace(symmetry, mirror=False)  # A lookalike may be a mirror image.
     known = TrainingSet(images, symmetry, Folds(1, np.zeros(len(images), int)))
-    given = np.concatenate(
-        [
-            np.ones(len(each.boxes), bool)[~each.ignore]
-            if each.confidence is None
-            else each.confidence[~each.ignore] == 1
-            for each in images.dataset.images
-        ]
+    effort = 1 + symmetry.rotation / 180  # There is more to learn of an object that turns.
+    schedule = Schedule(
+        "Learning", round(effort * STEPS), PROPOSER_RATE, NetworkRecipe.weight_decay, True
     )
-    known.objects.weights[given] *= max(1, EXAMPLES_TO_MATCHES * np.sum(~given) / given.sum())
-    return known
+    proposer = train_proposer(model.proposer, known, known.proposed({}), schedule, random, workers)
+    hits = {}
+    for index in range(len(images) if mine else 0):
+        looks = SHORTLIST.looks(images[index].size, model.size_range[0])
+        hits[index] = SHORTLIST.best(proposer.scan(images.pyramid(index), Search()), looks)
+    schedule = schedule._replace(steps=round(effort * verifier_steps), rate=VERIFIER_RATE)
+    verifier = replace(model.verifier, second_look="mirrored" if symmetry.mirror else "same")
+    verifier = train_verifier(verifier, known, known.proposed(hits), schedule, random, workers)
+    return replace(model, proposer=proposer, verifier=verifier)

@@ -9,8 +9,7 @@ from hogdet.training.data.poses import Symmetry
 from hogdet.training.examples.features import describe
 
 TURNS, MOST_COMPARED = 24, 8
-CLEAR_GAIN = 0.25  # In correlation.
-TILT = 0.0
+CLEARLY = 1.6  # Times as far.
 
 
 def symmetry_of(images: Images, starter: Verifier) -> Symmetry:
@@ -21,7 +20,7 @@ def symmetry_of(images: Images, starter: Verifier) -> Symmetry:
     image, boxes, class_id = Objects._make(each[:MOST_COMPARED] for each in images.objects)
     pairs = (class_id[:, None] == class_id) & ~np.eye(len(boxes), dtype=bool)
     if images.oriented or not pairs.any():
-        return Symmetry(len(set(class_id)) == 1, rotation=180 if images.oriented else TILT)
+        return Symmetry(len(set(class_id)) == 1, rotation=180.0 * images.oriented)
 
     # An object's box changes as it turns, but its diagonal changes little.
     sides = np.hypot(*geometry.sizes(boxes).T)[:, None] * (0.8, 0.8)
@@ -38,6 +37,6 @@ def symmetry_of(images: Images, starter: Verifier) -> Symmetry:
         likeness[..., [-1, 0, 1]].max(axis=2).mean(axis=1),
         likeness.max(axis=2).mean(axis=1),
     )
-    turns = best[0] - level[0] > CLEAR_GAIN
+    turns = 1 - level[0] > CLEARLY * (1 - best[0])
     plain, mirrored = best if turns else level
-    return Symmetry(bool(plain - mirrored < CLEAR_GAIN), rotation=180 if turns else TILT)
+    return Symmetry(bool(1 - mirrored <= CLEARLY * (1 - plain)), rotation=180.0 * bool(turns))
