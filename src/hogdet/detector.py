@@ -275,12 +275,16 @@ def train(
     cache: keeps the decoded images for the next training that is given it.
     """
     from hogdet.datasets import read_backgrounds, read_dataset
-    from hogdet.training.recipe import read_recipe
+    from hogdet.training.recipe import TemplateRecipe, read_recipe
     from hogdet.training.trainer import train_model
     from hogdet.training.workers import Workers
 
     check("seed", seed, within(0, 2**63))
     recipe, threads = read_recipe(recipe), thread_count(threads)
+    if oriented and isinstance(recipe, TemplateRecipe):
+        raise HogdetError(
+            "templates find only upright boxes; for turned ones, use the default recipe"
+        )
     dataset = read_dataset(data, unlabelled=unlabelled, oriented=oriented)
     if negatives is not None:
         notes = list(dataset.notes)

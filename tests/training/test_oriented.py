@@ -65,6 +65,8 @@ def test_the_slant_of_an_object_shows_in_its_pixels():
 
 def test_templates_learn_the_enclosing_boxes():
     assert hogdet.train(screws(2), recipe="fast").detect(UNSEEN.images[0].source).corners is None
+    with pytest.raises(hogdet.HogdetError, match="only upright"):
+        hogdet.train(screws(2), recipe="fast", oriented=True)
 
 
 def test_the_offsets_that_a_view_teaches_move_its_frame_onto_the_object():

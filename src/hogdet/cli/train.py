@@ -88,6 +88,7 @@ def train(
             read_dataset(data, unlabelled=unlabelled, frame=frame, oriented=oriented, bands=chosen),
             recipe=settings,
             complete=complete,
+            oriented=oriented,
             negatives=_in_bands(negatives, chosen) if negatives and chosen else negatives,
             seed=seed,
             threads=threads,

@@ -74,5 +74,7 @@ def overlap_limits(images: Images, *, by_class: bool) -> tuple[float, float, flo
         )
         closest.append(np.max(tables, axis=2).T)
     limits = np.quantile(np.concatenate(closest), 0.98, axis=0) + 0.05
-    overlap, cover, across = np.clip(limits, (0.45, 0.7, 0.55), (0.7, 1.05, 1)).tolist()
+    # Turned boxes fit closely, so true neighbours share less, and so do two boxes on a thin part.
+    least = (0.35, 0.55, 0.55) if images.oriented else (0.45, 0.7, 0.55)
+    overlap, cover, across = np.clip(limits, least, (0.7, 1.05, 1)).tolist()
     return overlap, cover, across
