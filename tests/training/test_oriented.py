@@ -53,7 +53,12 @@ def test_an_oriented_model_can_start_an_upright_one(oriented, tmp_path):
 
 def test_rotation_gives_upright_boxes_that_fit_objects_labelled_only_level():
     level = screws(5, spread=2).with_orientation(False)
-    detector = hogdet.train(level, recipe=hogdet.Recipe(rotation=180), complete=True)
+    detector = hogdet.train(
+        level,
+        recipe=hogdet.Recipe(rotation=180),
+        complete=True,
+        negatives=[np.full((99, 99), 90, np.uint8)],
+    )
     assert detector.evaluate(UNSEEN).ap50 > 0.8
 
 

@@ -16,7 +16,8 @@ def slants(pyramid: Pyramid, boxes: Boxes) -> Floats:
     """
     down, across = np.gradient(pyramid.cut(boxes, SIDE, SIDE).astype(np.float32), axis=(2, 3))
     edges = np.sqrt((down**2 + across**2).sum(axis=1))
-    edges = np.maximum(edges - np.median(edges, axis=(1, 2), keepdims=True), 0) + 1e-6
+    usual = np.median(edges.reshape(-1, SIDE**2), axis=1)
+    edges = np.maximum(edges - usual[:, None, None], 0) + 1e-6
     spread = (edges.sum(axis=1) @ _PLACES**2) * (edges.sum(axis=2) @ _PLACES**2)
     correlation: Floats = edges @ _PLACES @ _PLACES / np.sqrt(spread)
     return correlation

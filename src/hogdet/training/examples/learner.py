@@ -38,6 +38,7 @@ FIRST_STEPS = 15  # Of the verifier, which at first need only learn how the exam
 LIKELY, POSSIBLE = 0.7, 0.3  # Confidences: what is an object, and what is no background.
 FLOOR = -5.6  # A proposer that has seen so little gets more tries.
 SHORTLIST = Shortlist(budget=6.0, looks_an_image=24.0, looks_an_object=3.0)
+TURNING = 2.0
 LARGEST = 2.5  # Times the longest example.
 THRESHOLD = 0.6
 
@@ -116,7 +117,9 @@ def _learn(
     if any(len(each.rejected) for each in images.dataset.images):
         symmetry = replace(symmetry, mirror=False)  # A lookalike may be a mirror image.
     known = TrainingSet(images, symmetry, Folds(1, np.zeros(len(images), int)))
-    effort = 1 + symmetry.rotation / 180  # There is more to learn of an object that turns.
+    # An object that turns takes longer to learn, and its unlabelled fellows must outlast that.
+    effort = 1 + TURNING * symmetry.rotation / 180
+    known.most_pull[known.most_pull < 1] /= effort**2
     schedule = Schedule(
         "Learning", round(effort * STEPS), PROPOSER_RATE, NetworkRecipe.weight_decay, True
     )

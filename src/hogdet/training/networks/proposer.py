@@ -13,7 +13,7 @@ from hogdet.detection.window import Window
 from hogdet.learn.calibration import sigmoid
 from hogdet.training.data.views import BACKGROUND, Views, cut_all, rows_by_image, turned_ellipses
 from hogdet.training.networks.descent import Samples, Schedule, offset_gradient, train_layers
-from hogdet.training.networks.training_set import UNLABELLED_PULL, TrainingSet, Weighted
+from hogdet.training.networks.training_set import TrainingSet, Weighted
 from hogdet.training.workers import Workers
 
 BATCH, PATCH = 16, 80
@@ -40,7 +40,7 @@ def train_proposer(
         patches = _patches(network, training_set, mistakes, count, random)
         heat, offsets, known = _targets(network, training_set, patches)
 
-        most = np.where(training_set.partial[patches.image], UNLABELLED_PULL, 1)
+        most = training_set.most_pull[patches.image]
 
         def gradient(rows: slice, outputs: Floats) -> Floats:
             flat = outputs.reshape(len(outputs), _SIDE**2, -1)

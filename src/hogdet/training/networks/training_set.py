@@ -38,7 +38,9 @@ class TrainingSet:
         self.images, self.symmetry, self._folds, self._without = images, symmetry, folds, without
         image, boxes, _ = images.objects
         self.objects = self.weighted(image, boxes, _object_weights(images))
-        self.partial = np.array([image.complete is False for image in images.dataset.images])
+        partial = [image.complete is False for image in images.dataset.images]
+        self.most_pull = np.where(partial, UNLABELLED_PULL, 1)
+        """On the background of each image."""
         self.is_slanted = symmetry.rotation > 0 and not images.oriented
         """Whether upright boxes are turned by more than quarters, for which their slant matters."""
         self._taught = np.flatnonzero([folds.in_image(i) != [without] for i in range(len(images))])

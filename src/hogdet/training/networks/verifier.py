@@ -14,7 +14,7 @@ from hogdet.training.data.collage import as_crops
 from hogdet.training.data.images import Images, outlines_in
 from hogdet.training.data.views import BACKGROUND, Views, cut_all, rows_by_image
 from hogdet.training.networks.descent import Samples, Schedule, offset_gradient, train_layers
-from hogdet.training.networks.training_set import UNLABELLED_PULL, TrainingSet, Weighted
+from hogdet.training.networks.training_set import TrainingSet, Weighted
 from hogdet.training.workers import Workers
 
 BATCH = 64
@@ -60,7 +60,7 @@ def train_verifier(
         targets = (class_id[:, None] == np.arange(classes)) * fit[:, None]
         offsets, boxed = offsets_to(views.frame, views.truth), known & (overlap > POOR_FIT)
 
-        most = np.where(training_set.partial[image] & (overlap < POOR_FIT), UNLABELLED_PULL, 1)
+        most = np.where(overlap < POOR_FIT, training_set.most_pull[image], 1)
 
         def gradient(rows: slice, outputs: Floats) -> Floats:
             flat = outputs.reshape(len(outputs), -1)
