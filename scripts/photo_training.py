@@ -3,6 +3,7 @@
 import argparse
 import json
 import math
+import re
 import tempfile
 import zlib
 from collections.abc import Callable, Iterable
@@ -158,12 +159,15 @@ def trained(
     recipe = hogdet.Recipe(mirror=True, folds=12, memory_mb=6000, **settings)
     with tempfile.TemporaryDirectory() as folder:
         data = dataset(examples, name, 0.85 * least, Path(folder), retouch)
-        model = hogdet.train(data, recipe=recipe, complete=True, threads=1).model
+        detector = hogdet.train(data, recipe=recipe, complete=True, threads=1)
+    print(detector.summary(), flush=True)
+    return searching_from(detector, least)
+
+
+def searching_from(detector: hogdet.Detector, least: float) -> hogdet.Detector:
+    model = detector.model
     proposer = replace(model.proposer, size_range=(least, math.inf))
-    summary = model.summary.replace(
-        f"from {model.proposer.size_range[0]:.0f} pixels tall", f"from {least:.0f} pixels tall"
-    )
-    print(summary, flush=True)
+    summary = re.sub(r"from \d+ pixels", f"from {least:.0f} pixels", model.summary)
     return hogdet.Detector(replace(model, proposer=proposer, summary=summary))
 
 

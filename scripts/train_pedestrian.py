@@ -82,7 +82,10 @@ def trained(dataset: hogdet.Dataset, threads: int | None) -> hogdet.Detector:
         f"from {model.proposer.size_range[0]:.0f} pixels tall",
         f"from {LEAST_HEIGHT:.0f} pixels tall, or {LEAST_IN_SMALL_IMAGES:.0f} in small images",
     )
-    return hogdet.Detector(replace(model, proposer=proposer, summary=summary))
+    # More looks than the default find more of the people who hide one another.
+    shortlist = replace(model.verifier.shortlist, looks_an_image=24.0, looks_an_object=3.0)
+    verifier = replace(model.verifier, shortlist=shortlist)
+    return hogdet.Detector(replace(model, proposer=proposer, verifier=verifier, summary=summary))
 
 
 def main() -> None:

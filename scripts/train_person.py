@@ -26,16 +26,16 @@ def labelled(library: Library, photo: Photo) -> Example:
 
 def all_examples(library: Library) -> list[Example]:
     everyday = library.seen("coco", "open_people", "voc", "masks", "fddb", "inria", "riders")
-    others = library.seen("pets", "open_cars", "open_vehicles", "bangladesh", "manaus")
-    others += library.photos("lobbies", 400) + library.photos("classroom", 15)
+    others = library.seen("pets", "open_cars", "open_vehicles", "bangladesh")[::2]
+    others += library.photos("lobbies", 200) + library.photos("classroom", 15)
     examples = [labelled(library, photo) for photo in everyday + others]
-    again = [each for each in examples if each.photo.source in ("coco", "inria")]
-    return examples + again + [Example(photo) for photo in library.photos("inria_empty", 300)]
+    again = [each for each in examples if each.photo.source == "inria"]
+    return examples + again + [Example(photo) for photo in library.photos("inria_empty", 200)]
 
 
 def final_model(examples: list[Example]) -> hogdet.Detector:
     settings = {"starter": BUNDLED / "pedestrian.hogdet", "context": 1.3, "verifier_cell": 6}
-    return trained(examples, "person", LEAST_HEIGHT, rotation=9, effort=10, **settings)
+    return trained(examples, "person", LEAST_HEIGHT, rotation=0, effort=3, **settings)
 
 
 if __name__ == "__main__":

@@ -8,13 +8,22 @@ The bundled one learns from all of them.
 
 import numpy as np
 from photo_sources import Photo
-from photo_training import VEHICLES, Example, Library, command_line, found_by, trained
+from photo_training import (
+    VEHICLES,
+    Example,
+    Library,
+    command_line,
+    found_by,
+    searching_from,
+    trained,
+)
 from PIL import Image, ImageOps
 
 import hogdet
 from hogdet.core import boxes as geometry
 
 LEAST_HEIGHT = 10.0
+SEARCHED_FROM = 20.0  # For a square plate. A level goes by area, and so finds wide ones less tall.
 SOURCES = {"vietnam": 657, "mixed_plates": 762, "romania": 400, "open_plates": 350}
 SURE, DOUBTFUL = 0.8, 0.1
 REPAINTED_SHARE, OBLIQUE_SHARE, CLOSE_SHARE = 0.25, 0.35, 0.06
@@ -113,7 +122,8 @@ def all_examples(library: Library, first: hogdet.Detector) -> list[Example]:
 
 def final_model(examples: list[Example]) -> hogdet.Detector:
     settings = {"rotation": 12, "effort": 3, "weight_decay": 0.08}
-    return trained(examples, "plate", LEAST_HEIGHT, varied, **settings)
+    detector = trained(examples, "plate", LEAST_HEIGHT, varied, **settings)
+    return searching_from(detector, SEARCHED_FROM)
 
 
 if __name__ == "__main__":

@@ -37,7 +37,7 @@ def all_examples(library: Library) -> list[Example]:
 
 
 def final_model(examples: list[Example]) -> hogdet.Detector:
-    return trained(examples, "vehicle", LEAST_HEIGHT, rotation=5, effort=5, context=1.35)
+    return trained(examples, "vehicle", LEAST_HEIGHT, rotation=0, effort=3, context=1.35)
 
 
 if __name__ == "__main__":

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from hogdet.training import Cache
     from hogdet.training.recipe import Recipe
 
-READY_MODELS = "person", "pedestrian", "face"
+READY_MODELS = "person", "pedestrian", "face", "plate"
 CROPS_A_BATCH = 24
 
 
