@@ -21,7 +21,7 @@ from hogdet.training.data.images import Images
 from hogdet.training.examples.learner import learn_from_examples
 from hogdet.training.held_out import HeldOut, Trained
 from hogdet.training.labelled_share import Estimate, estimate_share
-from hogdet.training.networks.rounds import Learner
+from hogdet.training.networks.rounds import NetworkLearner
 from hogdet.training.networks.starter import starting_layers
 from hogdet.training.plan import Plan
 from hogdet.training.recipe import NetworkRecipe, Recipe
@@ -31,7 +31,7 @@ WORTH_A_SURVEY = 0.08  # The probability of partial labels from which to look cl
 SURVEY_SHARE, FEWEST_STEPS = 0.25, 40  # Of training's steps, for each half.
 
 
-class Survey(NamedTuple):
+class GapSurvey(NamedTuple):
     estimate: Estimate
     filled: Images
     """The pictures as partial ones, with what was found in them."""
@@ -54,7 +54,7 @@ def may_have_gaps(images: Images, plan: Plan, trained: Trained) -> bool:
 
 def survey(
     images: Images, recipe: Recipe, plan: Plan, random: np.random.Generator, workers: Workers
-) -> Survey:
+) -> GapSurvey:
     """Of the pictures that are not known to be complete."""
     images = images.changed(
         replace(image, complete=False) if unsaid else image
@@ -68,7 +68,9 @@ def survey(
 
     search = _search_by_halves if plan.folds.count == 2 else _search_by_example
     model, hits = search(objects, own, plan, random, workers)
-    held_out = Learner.judged(HeldOut([objects[index] for index in hits], list(hits.values())))
+    held_out = NetworkLearner.judged(
+        HeldOut([objects[index] for index in hits], list(hits.values()))
+    )
     estimate = estimate_share(held_out, model.suppression)
     model, _ = calibrate(objects, replace(plan, labelled_share=estimate.share), model, held_out)
     likely = LIKELY if len(images.dataset.class_names) == 1 else np.inf
@@ -79,7 +81,7 @@ def survey(
         found = model.calibrated(model.suppression.apply(hits[index], image.size), image.size, 0)
         return with_finds(image, found, likely)
 
-    return Survey(
+    return GapSurvey(
         estimate, images.changed(filled(*each) for each in enumerate(images.dataset.images))
     )
 
@@ -89,7 +91,7 @@ def _search_by_halves(
 ) -> tuple[Model, dict[int, Candidates]]:
     parts: dict[int, list[Candidates]] = {}
     for half in (0, 1):
-        learner = Learner(images, recipe, plan, random, workers)
+        learner = NetworkLearner(images, recipe, plan, random, workers)
         learner.learn(max(SURVEY_SHARE, min(FEWEST_STEPS / learner.steps, 1)), without=half)
         for index, found in zip(learner.in_fold(half), learner.held_out(half).found, strict=True):
             parts.setdefault(index, []).append(found)

@@ -23,7 +23,7 @@ from hogdet.training.templates import trainer as templates
 from hogdet.training.workers import Workers
 
 
-class Trainer(Protocol):
+class Method(Protocol):
     """The part of training that depends on the method. Each is a module."""
 
     def prepare(self, dataset: Dataset, recipe: Any, cache: Cache, workers: Workers) -> Images: ...
@@ -33,7 +33,7 @@ class Trainer(Protocol):
     ) -> Trained: ...
 
 
-TRAINERS: dict[type[Recipe], Trainer] = {NetworkRecipe: networks, TemplateRecipe: templates}
+TRAINERS: dict[type[Recipe], Method] = {NetworkRecipe: networks, TemplateRecipe: templates}
 
 
 def train_model(

@@ -23,7 +23,7 @@ ODD_LIGHT_SHARE, ODD_LIGHT = 0.2, 6.0  # Some samples get a cast so many times a
 MOST_DRAWN = 150 * 2**20  # Bytes of crops.
 
 
-class Samples(NamedTuple):
+class Minibatches(NamedTuple):
     crops: Planes
     extras: Floats
     gradient: Callable[[slice, Floats], Floats]
@@ -42,7 +42,7 @@ class Schedule(NamedTuple):
 
 def train_layers(
     layers: Sequence[Convolution],
-    draw: Callable[[int], Samples],
+    draw: Callable[[int], Minibatches],
     batch_shape: tuple[int, int, int],
     schedule: Schedule,
     random: np.random.Generator,

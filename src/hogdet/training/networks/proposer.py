@@ -12,7 +12,7 @@ from hogdet.detection.offsets import offsets_to, rotated
 from hogdet.detection.window import Window
 from hogdet.learn.calibration import sigmoid
 from hogdet.training.data.views import BACKGROUND, Views, cut_all, rows_by_image, turned_ellipses
-from hogdet.training.networks.descent import Samples, Schedule, offset_gradient, train_layers
+from hogdet.training.networks.descent import Minibatches, Schedule, offset_gradient, train_layers
 from hogdet.training.networks.training_set import TrainingSet, Weighted
 from hogdet.training.workers import Workers
 
@@ -36,7 +36,7 @@ def train_proposer(
     random: np.random.Generator,
     workers: Workers,
 ) -> ProposalNetwork:
-    def draw(count: int) -> Samples:
+    def draw(count: int) -> Minibatches:
         patches = _patches(network, training_set, mistakes, count, random)
         heat, offsets, known = _targets(network, training_set, patches)
 
@@ -51,7 +51,7 @@ def train_proposer(
             return np.dstack([errors, moves]).reshape(outputs.shape)
 
         crops = cut_all(training_set.images, patches, _WINDOW, workers)
-        return Samples(crops, np.zeros((count, 2)), gradient)
+        return Minibatches(crops, np.zeros((count, 2)), gradient)
 
     layers = train_layers(
         network.layers, draw, (BATCH, PATCH, CELL), schedule, random, workers, 4 + network.oriented

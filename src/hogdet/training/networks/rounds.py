@@ -31,7 +31,7 @@ LOGIT_PULL = 1.0  # Logits are nearly calibrated, so a few images move them litt
 UNSEEN_IMAGES = 1.5
 
 
-class Learner:
+class NetworkLearner:
     """A model in training. Its `images` may be given other labels between rounds."""
 
     def __init__(

@@ -22,7 +22,7 @@ from hogdet.learn.calibration import Calibration
 from hogdet.learn.layers import Convolution
 from hogdet.training.data.folds import Folds
 from hogdet.training.data.guesses import POSSIBLE, with_finds
-from hogdet.training.networks.rounds import Learner
+from hogdet.training.networks.rounds import NetworkLearner
 
 ROUNDS, MOST_STEPS, STEPS_A_PICTURE = 3, 810, 25
 DOUBTFUL = 0.2  # Less is background. Without such hard negatives, false alarms grow.
@@ -30,7 +30,7 @@ DOUBTFUL = 0.2  # Less is background. Without such hard negatives, false alarms 
 MOST_PICTURES, MOST_PIXELS, MOST_POSITIONS = 100, 300e6, 1.5e6
 
 
-def guess_again(learner: Learner) -> None:
+def guess_again(learner: NetworkLearner) -> None:
     """Fill the gaps in the partial pictures with what the model now finds."""
     images = list(learner.images.dataset.images)
     chosen = [index for index in learner.scanned if images[index].complete is False]
@@ -39,7 +39,7 @@ def guess_again(learner: Learner) -> None:
     learner.images = learner.images.changed(images)
 
 
-def self_train(learner: Learner) -> int:
+def self_train(learner: NetworkLearner) -> int:
     """Go on, from a calibrated model. Returns how many unlabelled pictures it learned from."""
     pictures, labelled = _choose(learner), len(learner.images)
     if not pictures:
@@ -93,7 +93,7 @@ def _averaged(models: list[NetworkModel]) -> NetworkModel:
 
 
 def _search(
-    learner: Learner, model: NetworkModel, indices: Sequence[int], least: float
+    learner: NetworkLearner, model: NetworkModel, indices: Sequence[int], least: float
 ) -> list[Detections]:
     def find(index: int) -> Detections:
         return model.search(learner.images.pyramid(index), Search(min_confidence=least))
@@ -120,7 +120,7 @@ def _anchored(model: NetworkModel, found: list[Detections], counts: Ints) -> Net
     return replace(model, calibration=Calibration(slopes, tuple(map(float, intercepts))))
 
 
-def _choose(learner: Learner) -> list[LabelledImage]:
+def _choose(learner: NetworkLearner) -> list[LabelledImage]:
     """A random sample of the unlabelled pictures, as large as time and memory allow."""
     dataset, cache = learner.images.dataset, learner.images.cache
     if dataset.crops or not dataset.unlabelled:

@@ -13,7 +13,7 @@ from hogdet.training.data.cleaning import cleaned
 from hogdet.training.data.collage import as_scenes
 from hogdet.training.data.images import Images
 from hogdet.training.held_out import Trained, crop_scores
-from hogdet.training.networks.rounds import Learner
+from hogdet.training.networks.rounds import NetworkLearner
 from hogdet.training.networks.self_training import guess_again, self_train
 from hogdet.training.plan import Plan
 from hogdet.training.portraits import average_gradient, examples, linearised
@@ -45,7 +45,7 @@ def fit(
     images: Images, recipe: NetworkRecipe, plan: Plan, random: np.random.Generator, workers: Workers
 ) -> Trained:
     """The rounds that hold a fold out say how long the last need be."""
-    learner = Learner(images, recipe, plan, random, workers)
+    learner = NetworkLearner(images, recipe, plan, random, workers)
     zooms = CROP_ZOOMS if recipe.zoom_crops else (1.0,)
     learner.model = replace(learner.model, crop_margin=recipe.crop_margin, crop_zooms=zooms)
     fold, done = plan.folds.to_hold_out(images), 0.0

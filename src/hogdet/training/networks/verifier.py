@@ -13,7 +13,7 @@ from hogdet.detection.offsets import moved, offsets_to
 from hogdet.training.data.collage import as_crops
 from hogdet.training.data.images import Images, outlines_in
 from hogdet.training.data.views import BACKGROUND, Views, cut_all, rows_by_image
-from hogdet.training.networks.descent import Samples, Schedule, offset_gradient, train_layers
+from hogdet.training.networks.descent import Minibatches, Schedule, offset_gradient, train_layers
 from hogdet.training.networks.training_set import TrainingSet, Weighted
 from hogdet.training.workers import Workers
 
@@ -45,10 +45,12 @@ def train_verifier(
     workers: Workers,
 ) -> Verifier:
     classes, least = len(training_set.images.dataset.class_names), _least_size(training_set)
-    weights = np.append(0.5 * proposals.weights, 0)  # Samples that are no proposal write the last.
+    weights = np.append(
+        0.5 * proposals.weights, 0
+    )  # Minibatches that are no proposal write the last.
     proposals = proposals._replace(weights=weights[:-1])
 
-    def draw(count: int) -> Samples:
+    def draw(count: int) -> Minibatches:
         image, boxes, source = _boxes(training_set, proposals, least, count, random)
         truth, class_id, overlap, known, slant = assign(
             training_set.images, image, boxes, slanted=training_set.is_slanted
@@ -74,7 +76,7 @@ def train_verifier(
         framed = dataclasses.replace(views, frame=verifier.frames(views.frame))
         crops = cut_all(training_set.images, framed, verifier.window, workers)
         as_crops(crops, framed, verifier.window, random)
-        return Samples(
+        return Minibatches(
             crops, _noisy_extras(verifier, views.frame, random), gradient, OCCLUDED_SHARE
         )
 
