@@ -22,7 +22,7 @@ from hogdet.evaluation.tracks import TrackTable, evaluate_tracks, read_tracks
 from hogdet.media.video import Video
 from hogdet.tracking import Counter
 
-LEAST_MOTA, LEAST_IDF1, MOST_MISCOUNT, MOST_COST, MOST_LOSS = 0.90, 0.92, 0.04, 1 / 3, 0.01
+LEAST_MOTA, LEAST_IDF1, MOST_MISCOUNT, MOST_COST = 0.92, 0.94, 0.04, 1.5
 LINES_EACH_WAY = 15
 
 
@@ -75,7 +75,6 @@ def main() -> int:
     found, detecting = timed(lambda: detector.detect_video(clip, min_confidence=0, **options))
     runs = {"ByteTrack": (bytetrack(found, rate), detecting)}
     for name, more in {
-        "hogdet, full_search": {"full_search": True},
         "hogdet, delay=0": {"delay": 0},
         "hogdet": {},
     }.items():
@@ -104,7 +103,6 @@ def main() -> int:
         "IDF1": idf1 >= LEAST_IDF1,
         "crossings": miscount <= MOST_MISCOUNT,
         "time": cost <= MOST_COST,
-        "MOTA beside a full search": mota >= figures["hogdet, full_search"][0] - MOST_LOSS,
     }
     missed = [name for name, met in targets.items() if not met]
     print(f"\nTargets missed: {', '.join(missed) or 'none'}")

@@ -6,6 +6,7 @@ import numpy as np
 
 from hogdet import Detections
 from hogdet.core import boxes as geometry
+from hogdet.tracking import track_video
 
 KINDS = "rows", "lanes", "stop and go", "queue", "edge", "shake", "sparse", "hundreds"
 RATES = 0.1, 0.5, 2, 7, 15, 25, 60
@@ -37,6 +38,11 @@ class Traffic:
     def sizes_searched(self, width, height):
         return 0, np.inf
 
+    def counted(self, **options):
+        places = {"lines": {"gate": self.line}, "anchor": self.anchor}
+        *_, last = track_video(self, self.frames(), fps=self.rate, threads=1, **places, **options)
+        return {way: last.total("gate", way) for way in self.counts}
+
     def options(self):
         return {"lines": {"gate": self.line}, "anchor": self.anchor, "fps": self.rate}
 
@@ -61,7 +67,8 @@ def traffic(kind, seed, faults=False):
     count = int(np.clip(1.5 * length / step.min(), 30, 50 if kind == "hundreds" else 160))
     rows = int((length + count * step.max()) / pitch) + 1
 
-    starts = random.choice([0, length]) - 0.6 - pitch * np.arange(rows)[:, None] + np.zeros(lanes)
+    front = max(random.choice([0, length]), length * (kind == "hundreds"))
+    starts = front - 0.6 - pitch * np.arange(rows)[:, None] + np.zeros(lanes)
     if kind in ("lanes", "queue") or random.random() < 0.3:
         starts -= random.uniform(0, pitch, lanes)
     moving = _on_and_off(random, count) if kind == "stop and go" else np.ones(count)

@@ -1,3 +1,4 @@
+import codecs
 import csv
 import json
 from fractions import Fraction
@@ -119,3 +120,10 @@ def test_a_camera_s_password_reaches_no_output(run, monkeypatch, tmp_path, comma
     written = [path.read_text() for path in Path().glob("*.jsonl")]
     assert url in written[0] and url in runs[1].err and list(Path("a").glob("*.mp4"))
     assert "swordfish" not in repr([runs, written, list(Path().rglob("*"))])
+
+
+def test_several_models_and_several_files_give_one_summary(run, clip):
+    video = clip.split()[-1]
+    done = run(f"{clip} {video} -m pedestrian --line tür=150,0,150,240 --events e.csv")
+    assert "in 40 frames" in done.out and "  kite: 0 left, 2 right" in done.out
+    assert Path("e.csv").read_bytes().startswith(codecs.BOM_UTF8)

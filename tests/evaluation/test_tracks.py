@@ -1,3 +1,5 @@
+import tracemalloc
+
 import motmetrics
 import numpy as np
 import pytest
@@ -52,3 +54,29 @@ def test_figures_agree_with_motmetrics(seed):
     theirs = motmetrics.metrics.create().compute(events, metrics=["mota", "idf1", "num_switches"])
     ours = evaluate_tracks(found, truth)
     assert [ours.mota, ours.idf1, ours.switches] == pytest.approx(theirs.iloc[0].tolist())
+
+
+def test_scoring_many_short_tracks_takes_little_memory():
+    ids = np.repeat(np.arange(3000), 2)
+    frames, left = ids // 4 * 2 + np.tile([0, 1], 3000), ids % 4 * 100.0
+    table = TrackTable(frames, ids, np.column_stack([left, left, left + 50, left + 50]))
+    tracemalloc.start()
+    try:
+        assert evaluate_tracks(table, table).idf1 == 1
+        assert tracemalloc.get_traced_memory()[1] < 10e6
+    finally:
+        tracemalloc.stop()
+
+
+@pytest.mark.parametrize("cell", ["", "nan", "inf", "left"])
+def test_a_bad_cell_is_named(tmp_path, cell):
+    truth = ["1,1,5,20,30,60,1,1,1", f"2,1,{cell},20,30,60,1,1,1"]
+    with pytest.raises(HogdetError, match=r"gt\.txt: .*line 2"):
+        evaluate_track_files(*files(tmp_path, truth[:1], truth))
+
+
+def test_cvats_truth_counts_pixels_from_0(tmp_path):
+    paths = files(tmp_path, ["1,1,15,12,16,16,0.9,-1,-1,-1"], ["1,1,10,10,16,16,1,1,1.0"])
+    assert evaluate_track_files(*paths).matches == 0
+    (tmp_path / "labels.txt").write_text("ant")
+    assert evaluate_track_files(*paths).matches == 1

@@ -44,8 +44,8 @@ def ids(results):
 
 
 def test_the_steady_model_is_the_textbooks_filter(monkeypatch):
-    monkeypatch.setattr(kalman, "STOPPING", 0)
-    monkeypatch.setattr(kalman, "ABRUPT", 0)
+    for odds in ("STOPPING", "ABRUPT", "RESUMING"):
+        monkeypatch.setattr(kalman, odds, 0)
     motions, state = kalman.first_motions(np.array([[20.0, 20, 40, 40]])), np.array([20.0, 0])
     motions["velocity_variance"] = 4
     covariance, random = np.diag([kalman.JITTER**2, 4]), np.random.default_rng(0)

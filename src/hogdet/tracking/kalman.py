@@ -1,7 +1,7 @@
 """Where objects are and how they move: Kalman filters in continuous time, a row for each object.
 
-An object may keep its velocity, stop, or set off at any velocity. A detection weighs these three
-models, whose estimates are then merged (the first-order generalised pseudo-Bayesian filter).
+An object may keep its velocity, stop, take any velocity, or resume its fastest. A detection weighs
+these models, whose estimates are then merged (the first-order generalised pseudo-Bayesian filter).
 Each axis has its own 2x2 covariance. Noise is in object sizes (the root of the box's area) and
 seconds, so that no setting depends on the resolution or the frame rate.
 """
@@ -23,14 +23,16 @@ BRAKING_SECONDS = 0.3  # It first goes on for about this long.
 WANDER = 0.05  # The variance that a stopped object's place gains in a second.
 ABRUPT = 0.02  # The odds that it takes any velocity,
 ANY_SPEED, ANY_STEP = 2.0, 0.5  # of about its own speed, or so many sizes a second or a frame.
+RESUMING, RESUMING_SPREAD = 0.02, 0.3  # The odds that it goes as fast as ever, give or take this.
 TAILS = 6.0  # Student's degrees of freedom: objects turn more often than a Gaussian allows.
 
-STEADY, STOPPED, CHANGED = range(3)
+STEADY, STOPPED, CHANGED, RESUMED = MODELS = range(4)
 
 MOTION = np.dtype(
     [
         ("centre", float, 2),
         ("velocity", float, 2),
+        ("fastest", float, 2),  # The velocity at which it was fastest.
         ("variance", float, 2),
         ("covariance", float, 2),
         ("velocity_variance", float, 2),  # NaN until the second detection.
@@ -66,10 +68,12 @@ class Prediction:
         new = np.isnan(motions["velocity_variance"])
         any_speed = max(ANY_SPEED * pace, ANY_STEP / step)
 
-        self.velocity, covariance, spread, gained = np.zeros((4, 3, len(motions), 2))
+        self.velocity, covariance, spread, gained = np.zeros((4, len(MODELS), *velocity.shape))
         self.velocity[STEADY], covariance[STEADY] = velocity, motions["covariance"]
         spread[STEADY] = np.where(new, any_speed**2, motions["velocity_variance"])
         spread[CHANGED] = np.maximum(any_speed, np.abs(velocity) / self.size) ** 2
+        self.velocity[RESUMED] = motions["fastest"]
+        spread[RESUMED] = (RESUMING_SPREAD * motions["fastest"] / self.size) ** 2
         gained[STEADY] = AGILITY * pace**3 * seconds
         self.centre = motions["centre"] + seconds * self.velocity
         self.variance = motions["variance"] + 2 * seconds * covariance
@@ -81,9 +85,10 @@ class Prediction:
         self.centre[STOPPED] += braking
         self.variance[STOPPED] += (braking / self.size) ** 2 + WANDER * (pace * seconds).clip(0, 5)
 
-        self._odds = np.ones((3, len(motions)))
+        self._odds = np.ones((len(MODELS), len(motions)))
         self._odds[STOPPED] = STOPPING * np.minimum(pace * motions["unseen"], 1)
         self._odds[CHANGED] = np.where(new[:, 0], 1, ABRUPT)
+        self._odds[RESUMED] = RESUMING * (motions["unseen"] <= step)
 
     @property
     def boxes(self) -> Boxes:
@@ -113,6 +118,8 @@ class Prediction:
         motions = self._motions[rows]
         motions["centre"] = (weight * centre).sum(axis=0)
         motions["velocity"] = (weight * velocity).sum(axis=0)
+        faster = np.hypot(*motions["velocity"].T) > np.hypot(*motions["fastest"].T)
+        motions["fastest"][faster] = motions["velocity"][faster]
         # How far the models disagree adds to the doubt.
         place, speed = (centre - motions["centre"]) / size, (velocity - motions["velocity"]) / size
         motions["variance"] = (weight * (variance * (1 - gain) + place**2)).sum(axis=0)
