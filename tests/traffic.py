@@ -43,9 +43,6 @@ class Traffic:
         *_, last = track_video(self, self.frames(), fps=self.rate, threads=1, **places, **options)
         return {way: last.total("gate", way) for way in self.counts}
 
-    def options(self):
-        return {"lines": {"gate": self.line}, "anchor": self.anchor, "fps": self.rate}
-
 
 def traffic(kind, seed, faults=False):
     """Parts move less than half their spacing in a frame, or nothing could tell them apart.

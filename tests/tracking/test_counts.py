@@ -119,7 +119,9 @@ def test_a_damaged_file_costs_none_of_the_others(nuts, recording, tmp_path):
     (tmp_path / "bad.mp4").write_text("not a video")
     results = []
     with pytest.raises(hogdet.HogdetError, match=r"bad\.mp4"):
-        results.extend(nuts.track([recording / "9.mp4", tmp_path / "bad.mp4", recording / "11.mp4"]))
+        results.extend(
+            nuts.track([recording / "9.mp4", tmp_path / "bad.mp4", recording / "11.mp4"])
+        )
     assert len(results) == 17 + 19
 
 
