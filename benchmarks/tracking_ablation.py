@@ -34,6 +34,7 @@ WITHOUT = {
     "abrupt changes": {"kalman.ABRUPT": 0},
     "resuming": {"kalman.RESUMING": 0},
     "heavy tails": {"kalman.TAILS": 30},
+    "cut sides": {"kalman.CUT_JITTER": 0.1},
     "the cost of doubt": {"association.DOUBTFUL": 0},
     "the cost of leaving": {"association.LEAVING": 0},
     "occlusion": {"association.OCCLUDED": 0},

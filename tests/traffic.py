@@ -100,7 +100,7 @@ def traffic(kind, seed, faults=False):
     line = size * np.array([(place, 0), (place, extent[1])])[:, order]
     boxes = geometry.around(size * centres[..., order], np.full(2, size))
     scene = Traffic(boxes, image_size, rate, tuple(line.ravel()), anchor, counts)
-    noise = random.uniform(0.01, 0.04), random.uniform(0.6, 0.95), faults
+    noise = random.uniform(0.01, 0.04), random.uniform(0.35, 0.95), faults
     scene.found = [_detected(random, each, image_size, *noise) for each in boxes]
     return scene
 

@@ -46,7 +46,11 @@ def ids(results):
 def test_the_steady_model_is_the_textbooks_filter(monkeypatch):
     for odds in ("STOPPING", "ABRUPT", "RESUMING"):
         monkeypatch.setattr(kalman, odds, 0)
-    motions, state = kalman.first_motions(np.array([[20.0, 20, 40, 40]])), np.array([20.0, 0])
+    whole = np.zeros((1, 2), bool)
+    motions, state = (
+        kalman.first_motions(np.array([[20.0, 20, 40, 40]]), whole),
+        np.array([20.0, 0]),
+    )
     motions["velocity_variance"] = 4
     covariance, random = np.diag([kalman.JITTER**2, 4]), np.random.default_rng(0)
     for dt, x in zip(random.uniform(0.3, 1, 9), random.uniform(0, 99, 9), strict=True):
@@ -60,7 +64,7 @@ def test_the_steady_model_is_the_textbooks_filter(monkeypatch):
         )
         motions["unseen"] = dt
         expected = kalman.Prediction(motions, dt, 1)
-        motions = expected.corrected(np.array([0]), np.array([[x, 20, 40, 40]]))
+        motions = expected.corrected(np.array([0]), np.array([[x, 20, 40, 40]]), whole)
         assert [motions["centre"][0, 0], motions["velocity"][0, 0]] == pytest.approx(state)
 
 
@@ -93,6 +97,21 @@ def test_dropped_frames_are_bridged_by_their_times():
 
     times = np.r_[0:1:0.04, 1.56:2:0.04]  # In the gap, each moves to where the next one was.
     assert ids(follow(belt, times)) == {1, 2, 3, 4}
+
+
+def test_a_still_object_is_known_after_a_minute_without_frames():
+    assert ids(follow(lambda t: [(100, 300, 0.9, 0, 0)], np.r_[0:1:0.1, 60:61:0.1])) == {1}
+
+
+@pytest.mark.parametrize("top", [0, 100])
+def test_a_part_that_waits_at_the_edge_keeps_its_number_as_it_comes_in(top):
+    tracks, sure, seen = Tracks([0.5]), np.array([0.9]), set()
+    for frame, bottom in enumerate([18] * 6 + [40, 62, 84]):
+        box = np.array([[50.0, max(bottom - 44, 0) + top, 94, bottom + top]])
+        found = Detections(box, sure, sure, np.array([0]), ("a",), (200, 300))
+        observation = Observation(found, region=(0, top, 200, 300))
+        seen |= {*tracks.update(observation, frame / 25).keys}
+    assert len(seen) == 1
 
 
 @pytest.mark.parametrize("scale", [1e-3, 1e3])

@@ -8,7 +8,7 @@ from scipy.spatial import KDTree
 
 from hogdet.core import boxes as geometry
 from hogdet.core import turned
-from hogdet.core.arrays import Boxes, Floats, Ints
+from hogdet.core.arrays import Boxes, Flags, Floats, Ints
 from hogdet.core.detections import Detections
 from hogdet.tracking.kalman import CHANGED, JITTER, STEADY, Prediction
 
@@ -63,20 +63,32 @@ def candidates(expected: Prediction, centres: Floats) -> tuple[Ints, Ints]:
 
 
 def log_odds(
-    expected: Prediction, found: Detections, sureness: Floats, rows: Ints, columns: Ints
+    expected: Prediction,
+    found: Detections,
+    view: Floats,
+    sureness: Floats,
+    rows: Ints,
+    columns: Ints,
 ) -> Floats:
     """Of each pair. `sureness` is each detection's log odds over its threshold's."""
-    due, in_picture = expected.boxes, share_inside(expected.boxes, found.image_size)
+    due, in_picture = expected.boxes, share_inside(expected.boxes, view)
     behind = _behind(due[rows], found.xyxy[columns]) * (sureness[columns] >= 0)
     unlikely = LEAVING * (1 - in_picture) + OCCLUDED * np.bincount(rows, behind).clip(0, 1)
     doubt = DOUBTFUL * (1 - sureness / SURE_ODDS).clip(0, 1)
-    fit = expected.log_likelihoods(rows, shapes_of(found)[columns])
+    fit = expected.log_likelihoods(rows, shapes_of(found)[columns], cut_sides(found, view)[columns])
     odds: Floats = fit + unlikely[rows] + doubt[columns] - NEW_OBJECT
     return odds
 
 
-def share_inside(boxes: Boxes, image_size: tuple[int, int]) -> Floats:
-    return geometry.areas(geometry.clip(boxes, *image_size)) / geometry.areas(boxes)
+def share_inside(boxes: Boxes, view: Floats) -> Floats:
+    return geometry.covered(boxes, view[None])[:, 0]
+
+
+def cut_sides(found: Detections, view: Floats) -> Flags:
+    """Whether the edge of the view may cut each box's width and height."""
+    gaps = np.minimum(found.xyxy[:, :2] - view[:2], view[2:] - found.xyxy[:, 2:])
+    cut: Flags = gaps < JITTER * geometry.sizes(found.xyxy)
+    return cut
 
 
 def _behind(boxes: Boxes, others: Boxes) -> Floats:

@@ -11,11 +11,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hogdet.core.arrays import Boxes, Floats, Ints
+from hogdet.core.arrays import Boxes, Flags, Floats, Ints
 from hogdet.core.boxes import around
 
 JITTER = 0.05  # The standard deviation of a detected centre, in sizes.
 SIDE_JITTER = 0.2, 0.07  # The same for the logs of a box's shorter and longer sides.
+CUT_JITTER = 1.0  # And for a side that the edge of the view cuts short.
 DRIFT = 0.5  # The variance that a side gains in a second, as a multiple of its jitter's.
 AGILITY = 0.25  # The variance that a steady velocity gains in a second.
 STOPPING = 0.1  # The odds that an object stops within a second.
@@ -37,6 +38,7 @@ MOTION = np.dtype(
         ("covariance", float, 2),
         ("velocity_variance", float, 2),  # NaN until the second detection.
         ("log_sides", float, 2),
+        ("cut", bool, 2),
         ("side_variance", float),  # As a multiple of one detection's.
         ("unseen", float),  # Seconds since the last detection, which the rest describes.
     ]
@@ -44,12 +46,12 @@ MOTION = np.dtype(
 Motions = NDArray[Any]
 
 
-def first_motions(shapes: Floats) -> Motions:
+def first_motions(shapes: Floats, cut: Flags) -> Motions:
     """For objects that were seen once. A shape starts with a centre and two sides."""
     motions = np.zeros(len(shapes), MOTION)
     motions["centre"], motions["log_sides"] = shapes[:, :2], np.log(shapes[:, 2:4])
     motions["variance"], motions["velocity_variance"] = JITTER**2, np.nan
-    motions["side_variance"] = 1
+    motions["side_variance"], motions["cut"] = 1, cut
     return motions
 
 
@@ -95,16 +97,17 @@ class Prediction:
         """Where each object is due if it has kept its velocity."""
         return around(self.centre[STEADY], self.sides)
 
-    def log_likelihoods(self, rows: Ints, shapes: Floats) -> Floats:
+    def log_likelihoods(self, rows: Ints, shapes: Floats, cut: Flags) -> Floats:
         """How well each shape fits the object of its row, in place, size and aspect."""
         sides = self.sides[rows]
         jitter = np.where(sides <= sides[:, ::-1], *SIDE_JITTER)
+        jitter[cut | self._motions["cut"][rows]] = CUT_JITTER
         reshaped = np.square(np.log(shapes[:, 2:4] / sides) / jitter).sum(axis=1)
         reshaped /= 1 + self._side_variance(rows)
         fits: Floats = np.log(self._fits(rows, shapes).sum(axis=0) * _student(reshaped))
         return fits
 
-    def corrected(self, rows: Ints, shapes: Floats) -> Motions:
+    def corrected(self, rows: Ints, shapes: Floats, cut: Flags) -> Motions:
         """These objects, once they have been detected with these shapes."""
         fits = self._fits(rows, shapes)[..., None]
         weight, size = fits / fits.sum(axis=0), self.size[rows]
@@ -128,8 +131,9 @@ class Prediction:
 
         side_variance = self._side_variance(rows)
         motions["side_variance"] = side_gain = side_variance / (side_variance + 1)
-        motions["log_sides"] += side_gain[:, None] * np.log(shapes[:, 2:4] / self.sides[rows])
-        motions["unseen"] = 0
+        side_gain = np.where(cut | motions["cut"], 1, side_gain[:, None])
+        motions["log_sides"] += side_gain * np.log(shapes[:, 2:4] / self.sides[rows])
+        motions["unseen"], motions["cut"] = 0, cut
         return motions
 
     def _fits(self, rows: Ints, shapes: Floats) -> Floats:

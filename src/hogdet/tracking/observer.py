@@ -54,10 +54,11 @@ class Observer:
     def observe(self, pixels: Pixels, threads: int | None = None) -> Observation:
         least, threads = WEAK * max(min(self.thresholds), 0.01), threads or self.threads
         found = self._detector.detect(pixels, min_confidence=least, threads=threads, **self._search)
+        region = self._search.get("region")
         if not len(found):
-            return Observation(found)
+            return Observation(found, region=region)
         embedders = (each for each in self._members if hasattr(each, "embed"))
         embedded = [each.embed(pixels, found, threads=threads) for each in embedders]
         size = self._search.get("min_size")
         size = self._detector.sizes_searched(*found.image_size)[0] if size is None else size
-        return Observation(found, [colours(pixels, found.xyxy), *embedded], size)
+        return Observation(found, [colours(pixels, found.xyxy), *embedded], size, region)

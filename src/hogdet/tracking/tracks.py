@@ -16,7 +16,7 @@ from hogdet.core.assignment import best_pairs
 from hogdet.core.detections import Detections
 from hogdet.tracking import association
 from hogdet.tracking.appearance import Appearance
-from hogdet.tracking.kalman import MOTION, STEADY, STOPPED, Prediction, first_motions
+from hogdet.tracking.kalman import MOTION, STEADY, STOPPED, Motions, Prediction, first_motions
 
 LONGEST_HIDDEN, FEWEST_FRAMES = 5.0, 6  # A track lasts for so many seconds and frames unseen,
 UNSURE_TIMES = 3  # and this many times as long on weak detections alone.
@@ -52,6 +52,12 @@ class Observation(NamedTuple):
     """Descriptions of some kinds, each with a row for each detection."""
     least_size: float = 0.0
     """Smaller objects were not searched for, and are followed only if they are found reliably."""
+    region: Sequence[float] | None = None
+
+    @property
+    def view(self) -> Floats:
+        """The box that was searched."""
+        return np.array(geometry.region_inside(self.region, *self.found.image_size), float)
 
 
 class Sightings(NamedTuple):
@@ -84,7 +90,7 @@ class Tracks:
 
     def update(self, observation: Observation, time: float) -> Sightings:
         """Take in the next frame."""
-        found, looks, least_size = observation
+        found, looks, least_size, _ = observation
         if not math.isinf(self.time):
             self._steps.append(max(time - self.time, 1e-3))
         self.time = time
@@ -97,7 +103,8 @@ class Tracks:
         if len(self._table):
             column, shift = self._follow(observation, shapes, sureness)
         if len(born := _unexplained(found, sureness >= 0, column[column >= 0])):
-            self._begin(shapes[born], [each[born] for each in looks])
+            cut = association.cut_sides(found, observation.view)[born]
+            self._begin(first_motions(shapes[born], cut), [each[born] for each in looks])
         column = np.concatenate([column, born])
 
         rows = np.flatnonzero(column >= 0)
@@ -114,11 +121,11 @@ class Tracks:
         """Moves the tracks on, and ends some. Gives each one's detection or -1, and the shift."""
         table, found, step = self._table, observation.found, self._steps[-1]
         pace = min(1.0, SLOWEST_FRAME / statistics.median_low(self._steps))
-        motions = table["motion"]
+        motions, view = table["motion"], observation.view
         motions["unseen"] += step
         expected = Prediction(motions, step, pace)
         known = (table["sure_count"] > 1) & (table["unsure"] == 0)
-        known &= association.share_inside(expected.boxes, found.image_size) > 0.95
+        known &= association.share_inside(expected.boxes, view) > 0.95
         shift = association.common_shift(
             expected.centre[STEADY, known], expected.size[known], shapes[sureness >= 0, :2]
         )
@@ -128,7 +135,8 @@ class Tracks:
         column = np.full(len(table), -1)
         if len(found):
             rows, columns = self._assign(expected, observation, shapes, sureness)
-            column[rows], motions[rows] = columns, expected.corrected(rows, shapes[columns])
+            cut = association.cut_sides(found, view)[columns]
+            column[rows], motions[rows] = columns, expected.corrected(rows, shapes[columns], cut)
             rows = rows[sureness[columns] >= 0]
             share = np.maximum(1 / (table["sure_count"][rows] + 1), pace * step / LOOKS_SECONDS)
             for each, looks in zip(self._appearances, observation.looks, strict=True):
@@ -140,7 +148,7 @@ class Tracks:
         self._shift = shift
 
         due = expected.centre[STEADY]
-        kept = self._survivors(column >= 0, ((due >= 0) & (due <= found.image_size)).all(axis=1))
+        kept = self._survivors(column >= 0, ((due >= view[:2]) & (due <= view[2:])).all(axis=1))
         self._table = table[kept]
         for each in self._appearances:
             each.tracks = each.tracks[kept]
@@ -152,7 +160,7 @@ class Tracks:
         """The likeliest pairs of tracks and detections."""
         table, found = self._table, observation.found
         rows, columns = association.candidates(expected, shapes[:, :2])
-        odds = association.log_odds(expected, found, sureness, rows, columns)
+        odds = association.log_odds(expected, found, observation.view, sureness, rows, columns)
         odds += OTHER_CLASS * (table["votes"].argmax(axis=1)[rows] != found.class_id[columns])
         distances = {
             each: each.distances(rows, looks[columns])
@@ -180,9 +188,9 @@ class Tracks:
         kept &= table["confirmed"] | (table["evidence"] > MISSED)
         return kept
 
-    def _begin(self, shapes: Floats, looks: Sequence[Floats]) -> None:
-        new = np.zeros(len(shapes), self._table.dtype)
-        new["key"], new["motion"] = self._keys + np.arange(len(new)), first_motions(shapes)
+    def _begin(self, motions: Motions, looks: Sequence[Floats]) -> None:
+        new = np.zeros(len(motions), self._table.dtype)
+        new["key"], new["motion"] = self._keys + np.arange(len(new)), motions
         self._table, self._keys = np.concatenate([self._table, new]), self._keys + len(new)
         for each, described in zip(self._appearances, looks, strict=True):
             each.tracks = np.concatenate([each.tracks, described], dtype=np.float32)
