@@ -11,6 +11,7 @@ import hogdet
 from hogdet import HogdetError
 from hogdet.cli import main
 from hogdet.core.boxes import iou
+from hogdet.training.examples.reading import read_examples
 
 PICTURE, BOXES = crowd(["kite"] * 12 + ["cross"] * 4)
 KITES = BOXES[:12]
@@ -29,6 +30,12 @@ def test_examples_find_their_own_kind_on_any_number_of_threads():
     found, again = (hogdet.find(PICTURE, KITES[:3], threads=each) for each in (1, 3))
     assert_finds(found.xyxy, KITES)
     np.testing.assert_array_equal(found.xyxy, again.xyxy)
+
+
+def test_a_crop_of_this_picture_is_as_good_as_its_box():
+    x0, y0, x1, y1 = box = KITES[0].round().astype(int)
+    examples = read_examples(PICTURE, PICTURE[y0:y1, x0:x1], "kite", bgr=False, seed=0)
+    assert [image.boxes.tolist() for image in examples.images] == [[box.tolist()]]
 
 
 def test_a_crop_of_another_picture_is_an_example():

@@ -1,12 +1,30 @@
-"""An example that is a crop has no surroundings, so it is pasted into a part of the picture."""
+"""An example that is a crop has no surroundings, so it is given some from the picture."""
 
 import numpy as np
 
 from hogdet.core.arrays import Boxes, Floats, Pixels
 from hogdet.media.levels import BACKGROUND
 
-PLACES, RING_POINTS = 300, 64
+PLACES, POINTS = 300, 64
 FADE = 0.25  # Of the crop's sides.
+
+
+def source_of(crop: Pixels, picture: Pixels) -> Boxes | None:
+    """The box that a crop was cut from, if it was cut from this picture."""
+    (height, width), spare = crop.shape[:2], np.subtract(picture.shape[:2], crop.shape[:2]) + 1
+    if min(spare) < 1:
+        return None
+    # Each pixel that is compared rules out most of the places that are left, the rarest first.
+    levels = crop.mean(axis=2)
+    points = np.argsort(-np.abs(levels - np.median(levels)), axis=None)
+    (y, *ys), (x, *xs) = np.divmod(points[:: -(-len(points) // POINTS)], width)
+    top, left = np.nonzero((picture[y : y + spare[0], x : x + spare[1]] == crop[y, x]).all(axis=2))
+    for y, x in zip(ys, xs, strict=True):
+        same = (picture[top + y, left + x] == crop[y, x]).all(axis=1)
+        top, left = top[same], left[same]
+    return (
+        np.array([left[0], top[0], left[0] + width, top[0] + height], float) if len(top) else None
+    )
 
 
 def pasted(
@@ -40,9 +58,9 @@ def pasted(
 def _place(paint: Floats, opacity: Floats, picture: Pixels, random: np.random.Generator) -> Floats:
     """The top left corner at which the picture best continues the crop's border."""
     size = np.array(paint.shape[:2])
-    ring = random.integers(size, size=(RING_POINTS, 2))
-    axis = np.arange(RING_POINTS) % 2
-    ring[np.arange(RING_POINTS), axis] = random.integers(2, size=RING_POINTS) * (size[axis] - 1)
+    ring = random.integers(size, size=(POINTS, 2))
+    axis = np.arange(POINTS) % 2
+    ring[np.arange(POINTS), axis] = random.integers(2, size=POINTS) * (size[axis] - 1)
     corners = random.integers(np.maximum(picture.shape[:2] - size, 1), size=(PLACES, 2))
     y, x = np.minimum(corners[:, None] + ring, np.subtract(picture.shape[:2], 1)).T
     found, border = picture[y.T, x.T], tuple(ring.T)

@@ -15,13 +15,16 @@ from hogdet.core.errors import HogdetError
 from hogdet.datasets import Dataset
 from hogdet.media.images import is_one_array, read_image
 from hogdet.media.pillow import upright_values
-from hogdet.training.examples.pasting import pasted
+from hogdet.training.examples.pasting import pasted, source_of
 
 MOST_EXAMPLES = 200
 
 
 def read_examples(picture: Pixels, like: Any, name: str, *, bgr: bool, seed: int) -> Dataset:
-    """The picture with its boxes, and a small picture for each crop. `bgr` is of the crops."""
+    """The picture with its boxes, and a small picture for each crop from elsewhere.
+
+    `bgr` is of the crops.
+    """
     one = isinstance(like, str | bytes | os.PathLike) or not isinstance(like, Iterable)
     examples: list[Any] = [like] if one or _is_box(like) or _is_crop(like) else list(like)
     if not 0 < len(examples) <= MOST_EXAMPLES:
@@ -35,6 +38,9 @@ def read_examples(picture: Pixels, like: Any, name: str, *, bgr: bool, seed: int
             raise HogdetError(
                 "an example is empty or wholly transparent; give one that shows the object"
             )
+        if opacity.min() == 1 and (box := source_of(crop, picture)) is not None:
+            boxes[0].append(box)
+            continue
         image, box = pasted(crop, opacity, picture, random)
         images.append(image)
         boxes.append([box])
