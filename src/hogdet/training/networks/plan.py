@@ -1,7 +1,7 @@
 """Choose the networks' geometry, and how long they learn."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -66,8 +66,12 @@ def plan_networks(
         squaring=0.0 if crops else float(variety) / 2,
         size_limits=(1.0, 1.0) if crops else (smallest, largest),
         second_look="mirrored" if symmetry.mirror else "same",
-        oriented=images.oriented,
     )
+    if images.oriented:
+        # Hits on one thin part overlap little. Merging them sooner halves the time in a heap.
+        shortlist = replace(verifier.shortlist, overlap=0.45)
+        # The second look is cut at a better angle, and so measures better.
+        verifier = replace(verifier, oriented=True, shortlist=shortlist, second_weight=0.8)
 
     return NetworkPlan(
         proposer,
