@@ -14,7 +14,9 @@ from hogdet.learn.layers import Convolution
 from hogdet.learn.optimiser import Optimiser
 from hogdet.training.workers import Workers
 
-OFFSET_GAIN = 5.0  # Brings offsets to the scale of logits, so that both shape the hidden layers.
+# A gain brings offsets to the scale of logits, so that both shape the hidden layers. The five of a
+# turned box are for measuring, so smaller errors count.
+OFFSET_GAINS = {4: 5.0, 5: 12.0}
 OFFSET_WEIGHT = 0.5
 WARM_UP = 0.05  # The share of the steps over which the learning rate rises. It then falls to 0.
 GREY_SHARE = 0.05  # So that a colour model also works on grey images.
@@ -79,7 +81,7 @@ def train_layers(
 
 def offset_gradient(outputs: Floats, offsets: Floats, weights: Floats) -> Floats:
     """The gradient of the smooth L1 loss, which a few wrong labels cannot sway."""
-    gradient: Floats = np.clip(outputs - OFFSET_GAIN * offsets, -1, 1)
+    gradient: Floats = np.clip(outputs - OFFSET_GAINS[offsets.shape[-1]] * offsets, -1, 1)
     return gradient * (OFFSET_WEIGHT * weights[..., None])
 
 
@@ -103,7 +105,7 @@ def _occlude(inputs: Floats, side: int, share: float, random: np.random.Generato
 
 
 def _offset_gains(outputs: int, offsets: int) -> Floats:
-    return np.array([1] * (outputs - offsets) + [OFFSET_GAIN] * offsets, np.float32)
+    return np.array([1] * (outputs - offsets) + [OFFSET_GAINS[offsets]] * offsets, np.float32)
 
 
 def for_training(layers: Sequence[Convolution], offsets: int) -> list[Convolution]:
