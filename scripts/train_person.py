@@ -35,7 +35,7 @@ def all_examples(library: Library) -> list[Example]:
 
 def final_model(examples: list[Example]) -> hogdet.Detector:
     settings = {"starter": BUNDLED / "pedestrian.hogdet", "context": 1.3, "verifier_cell": 6}
-    return trained(examples, "person", LEAST_HEIGHT, rotation=0, effort=3, **settings)
+    return trained(examples, "person", LEAST_HEIGHT, rotation=0, effort=4, **settings)
 
 
 if __name__ == "__main__":
