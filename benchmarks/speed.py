@@ -14,6 +14,7 @@ from timing import best_times, readable
 
 GROUPS = {
     "detection": ("speed_detector", "detection"),
+    "ready-models": ("speed_ready", "cases"),
     "training": ("speed_detector", "training"),
     "networks": ("speed_networks", "cases"),
     "command-line": ("speed_detector", "command_line"),
@@ -22,7 +23,7 @@ GROUPS = {
     "variants": ("speed_dropins", "variant_cases"),
     "learners": ("speed_learners", "cases"),
 }
-SERIAL_GROUPS = ("variants", "learners")
+SERIAL_GROUPS = ("ready-models", "variants", "learners")
 
 
 def main() -> None:

@@ -5,11 +5,19 @@ python scripts/train_vehicle.py CHECKOUTS out/detr.jsonl src/hogdet/models/vehic
 
 import numpy as np
 from photo_sources import Photo
-from photo_training import NO_BOXES, VEHICLES, Example, Library, command_line, trained
+from photo_training import (
+    NO_BOXES,
+    VEHICLES,
+    Example,
+    Library,
+    command_line,
+    searching_from,
+    trained,
+)
 
 import hogdet
 
-LEAST_HEIGHT = 20.0
+LEAST_HEIGHT, SEARCHED_FROM = 20.0, 30.0
 # The sources whose own boxes are kept, and their classes that are no vehicle, or hold a rider.
 OTHER_CLASSES = {
     "bangladesh": ["17"],
@@ -37,7 +45,8 @@ def all_examples(library: Library) -> list[Example]:
 
 
 def final_model(examples: list[Example]) -> hogdet.Detector:
-    return trained(examples, "vehicle", LEAST_HEIGHT, rotation=0, effort=3, context=1.35)
+    detector = trained(examples, "vehicle", LEAST_HEIGHT, rotation=0, effort=3, context=1.35)
+    return searching_from(detector, SEARCHED_FROM)
 
 
 if __name__ == "__main__":

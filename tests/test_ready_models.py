@@ -33,7 +33,11 @@ def test_noise_holds_nothing(name):
 
 @pytest.mark.parametrize(
     ("name", "labels", "least_recall"),
-    [("face", "faces/test.json", 0.9), ("person", "people/test.json", 0.8)],
+    [
+        ("face", "faces/test.json", 0.9),
+        ("person", "people/test.json", 0.8),
+        ("vehicle", "varied/traffic/test.json", 0.6),
+    ],
 )
 def test_it_finds_most_objects_in_real_photos(shared_data, name, labels, least_recall):
     detector, overlaps = hogdet.load(name), []

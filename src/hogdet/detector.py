@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from hogdet.training import Cache
     from hogdet.training.recipe import Recipe
 
-READY_MODELS = "person", "pedestrian", "face", "plate"
+READY_MODELS = "person", "pedestrian", "face", "plate", "vehicle"
 CROPS_A_BATCH = 24
 
 

@@ -13,16 +13,15 @@ if TYPE_CHECKING:
     from hogdet.detector import Detector
     from hogdet.plots.anonymising import Anonymiser
 
-Model = Annotated[
-    str, typer.Option("--model", "-m", metavar="MODEL", help="A model file, or a bundled model.")
-]
+_MODEL = "A model file, or person, pedestrian, face, plate or vehicle."
+Model = Annotated[str, typer.Option("--model", "-m", metavar="MODEL", help=_MODEL)]
 Models = Annotated[
     list[str] | None,
     typer.Option(
         "--model",
         "-m",
         metavar="MODEL",
-        help="A model file, or a bundled model. May be repeated.  [default: person]",
+        help=f"{_MODEL} May be repeated.  [default: person]",
     ),
 ]
 Data = Annotated[
