@@ -71,7 +71,7 @@ def test_the_page_is_self_contained_keeps_names_as_text_and_advises(evaluation, 
     assert len(pictures) == 5 + 4 + 6
     assert all(source.startswith("data:") for source in pictures)
     advice = " ".join(page.xpath("//li/text()"))
-    for words in ("--min-size 8", "--max-size 95", "unlabelled objects", f"“{ODD}” (1)"):
+    for words in ("down to 8 pixels", "--max-size 95", "unlabelled objects", f"“{ODD}” (1)"):
         assert words in advice
 
 

@@ -9,11 +9,13 @@ from hogdet import Dataset, Recipe
 from hogdet.detection.candidates import Candidates
 from hogdet.detection.nms import Suppression
 from hogdet.learn.calibration import fit_calibration, sigmoid
+from hogdet.training.calibration import calibrate
 from hogdet.training.data.folds import make_folds
 from hogdet.training.data.images import Images
 from hogdet.training.data.symmetry import find_symmetry
 from hogdet.training.held_out import HeldOut
 from hogdet.training.labelled_share import estimate_share
+from hogdet.training.plan import make_plan
 from hogdet.training.workers import Workers
 
 GRID = np.array(
@@ -100,3 +102,13 @@ def test_adding_an_image_moves_no_other_to_another_fold(in_order):
     for count in range(20, 60, 3):
         assert folds(count).of_image.tolist() == final[:count].tolist()
     assert all(len(set(final[names == name])) > 1 for name in set(names))
+
+
+def test_a_hopeless_held_out_result_does_not_silence_the_model(kites):
+    images = Images(labelled_set(3))
+    plan = make_plan(images, Recipe(), np.random.default_rng(0), Workers())
+    wrong = Candidates.of(GRID[:40] / 2, np.linspace(-4, 4, 40))
+    held_out = HeldOut(list(images.dataset.images), [wrong] * 3)
+    model, evaluation = calibrate(images, plan, kites.model, held_out)
+    assert evaluation.recall == 0
+    assert model.calibration.probability(np.array([4.0])) > model.threshold

@@ -28,9 +28,10 @@ def advise(evaluation: Evaluation, mistakes: Mistakes) -> list[str]:
 
 def _sizes(mistakes: Mistakes) -> Iterator[str]:
     if small := _sizes_of(mistakes.misses, Cause.TOO_SMALL):
+        # Searching lower with --min-size brings more false alarms than finds.
         yield (
             f"Missed objects below the size range that was searched: {len(small)}. "
-            f"Try --min-size {max(math.floor(min(small)), 1)}, or train with some that small."
+            f"Label some that small, down to {min(small):.0f} pixels, and train again."
         )
     if large := _sizes_of(mistakes.misses, Cause.TOO_LARGE):
         yield (
@@ -45,7 +46,7 @@ def _false_alarms(mistakes: Mistakes, notable: float) -> Iterator[str]:
         yield (
             f"Probable unlabelled objects, found with confidence {CONFIDENT} or more where there "
             f"is no label: {confident}. Look at the false alarms below, and label the real ones. "
-            "If the training labels have such gaps too, train with --partial."
+            "If training's summary calls labels with such gaps complete, train with --partial."
         )
     if len(unlabelled) >= notable:
         yield (

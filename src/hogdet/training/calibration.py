@@ -64,6 +64,9 @@ def calibrate(
     count = max(int(images.has_objects.sum()), 2)
     trust = count / (count + held_out.unseen_images)
     threshold = round(max(trust * float(f1.max(initial=0)) / 2, LEAST_THRESHOLD), 2)
+    if confidence.max(initial=0) < threshold:  # Reporting nothing is no use: trust the scores.
+        calibration = fit_calibration(scores, right, 0 * weights, classes, len(names), sure=sure)
+        threshold = 0.5
     model = replace(model, suppression=suppression, calibration=calibration, threshold=threshold)
     detections = [
         model.calibrated(each, image.size, 0)

@@ -16,7 +16,7 @@ from hogdet.training.data.cache import Cache
 from hogdet.training.data.slant import slants
 
 BACKGROUND_OVERLAP = 0.3  # A window that overlaps an object more is no fair negative.
-CROWDING = 0.7  # An object counts as its picture's number of them, to minus this power.
+CROWDING = 0.5  # An object counts as its picture's number of them, to minus this power.
 
 
 class Objects(NamedTuple):
