@@ -25,6 +25,18 @@ def test_hundreds_at_once_are_counted_exactly_with_or_without_a_full_search():
     assert scene.counted() == scene.counted(full_search=True) == scene.counts
 
 
+def test_parts_that_wait_on_the_line_under_a_shaking_camera_count_once():
+    scene, random = traffic("rows", 5), np.random.default_rng(0)
+    scene.line, scene.anchor, scene.counts = (200, 0, 200, 300), "centre", {"left": 0, "right": 3}
+    places = np.r_[100:200:5, [200] * 60, 200:300:5] + random.uniform(-14, 14, 100)
+    boxes = [np.array([(x - 20, y, x + 20, y + 40) for y in (30, 130, 230)]) for x in places]
+    sure, ids, scene.boxes = np.ones(3), np.zeros(3, int), boxes
+    scene.found = [
+        hogdet.Detections(each, sure, sure, ids, ("part",), (400, 300)) for each in boxes
+    ]
+    assert scene.counted() == scene.counts
+
+
 def test_a_turned_box_keeps_its_angle_through_a_gap_and_half_a_turn():
     scene = traffic("rows", 0)
     shapes = np.array([(50 + 4 * n, 60, 40, 10, 70 + 3 * n) for n in range(20)], float)

@@ -4,7 +4,8 @@ A frame goes through `observer` (the detector), `tracks` (which track a box belo
 `association` and `appearance`), `smoothing` (filling gaps) and `counting`. Every frame is searched
 whole: one that is skipped, or searched only near its tracks, can change a count.
 
-Beside a setting stands what it is worth in `benchmarks/tracking_ablation.py`.
+Beside a rule stands what is lost without it in `benchmarks/tracking_ablation.py`: points of IDF1 on
+the walkers or the crowds, or how many more of its 98 belts are miscounted.
 """
 
 from hogdet.tracking.counting import Counter, Event

@@ -2,6 +2,7 @@
 
 A detector finds an object only once most of it is in view, and by then it has passed a line near
 the edge. So a track that begins or ends there, heading in or out, is continued to the outside.
+That is worth 9 belts.
 """
 
 import math

@@ -16,16 +16,18 @@ from hogdet.core.boxes import around
 
 JITTER = 0.05  # The standard deviation of a detected centre, in sizes.
 SIDE_JITTER = 0.2, 0.07  # The same for the logs of a box's shorter and longer sides.
-CUT_JITTER = 1.0  # And for a side that the edge of the view cuts short.
+CUT_JITTER = 1.0  # And for a side that the edge cuts short, as on a belt that stops there.
 DRIFT = 0.5  # The variance that a side gains in a second, as a multiple of its jitter's.
 AGILITY = 0.25  # The variance that a steady velocity gains in a second.
+# Stopping scores nothing, but only it knows a still object again after a long break in the frames.
 STOPPING = 0.1  # The odds that an object stops within a second.
-BRAKING_SECONDS = 0.3  # It first goes on for about this long.
+BRAKING_SECONDS = 0.3  # It first goes on for about this long. Walkers 1.
 WANDER = 0.05  # The variance that a stopped object's place gains in a second.
-ABRUPT = 0.02  # The odds that it takes any velocity,
+ABRUPT = 0.02  # The odds that it takes any velocity (2 belts),
 ANY_SPEED, ANY_STEP = 2.0, 0.5  # of about its own speed, or so many sizes a second or a frame.
+# Resuming scores nothing, but a part in a queue is lost without it if it starts at a size a frame.
 RESUMING, RESUMING_SPREAD = 0.02, 0.3  # The odds that it goes as fast as ever, give or take this.
-TAILS = 6.0  # Student's degrees of freedom: objects turn more often than a Gaussian allows.
+TAILS = 6.0  # Student's degrees of freedom: objects turn more than a Gaussian allows. 3 belts.
 
 STEADY, STOPPED, CHANGED, RESUMED = MODELS = range(4)
 

@@ -15,7 +15,9 @@ from hogdet.core.detections import Detections
 from hogdet.tracking.association import shapes_of
 from hogdet.tracking.tracks import FEWEST_FRAMES, LONGEST_HIDDEN, Sightings, is_lost
 
-STEADY_SECONDS, STEADY_FRAMES = 0.3, 2  # A box is averaged over the less of these, either way.
+# A box is averaged over the less of these, either way. Walkers 1.
+STEADY_SECONDS, STEADY_FRAMES = 0.3, 2
+# The rest scores nothing, but without it a shaking camera counts a part that waits on the line.
 SHAKE_FRAMES = 4  # For counting, its place on the screen is averaged over so many, spread as far,
 MOST_SHAKE = 0.5  # but moves by no more than this many sizes, so that a quick turn still shows.
 

@@ -20,12 +20,12 @@ from hogdet.tracking.kalman import MOTION, STEADY, STOPPED, Motions, Prediction,
 
 LONGEST_HIDDEN, FEWEST_FRAMES = 5.0, 6  # A track lasts for so many seconds and frames unseen,
 UNSURE_TIMES = 3  # and this many times as long on weak detections alone.
-SLOWEST_FRAME = 0.25  # Sparser frames, as in a time lapse, are taken to be so many seconds apart.
+SLOWEST_FRAME = 0.25  # Sparser frames are taken to be so many seconds apart. 10 belts.
 
 # A track's evidence adds up its detections' log odds over the threshold's. One frame counts for
 # little, since a detector repeats its mistakes.
 CONFIRMING, MISSED, LEAST_IF_SURE, MOST_A_FRAME = 6.0, -1.0, 1.0, 2.0
-TENTATIVE = 0.3  # Until then its claims are worth this share, so confirmed tracks choose first.
+TENTATIVE = 0.3  # Until then its claims are worth this share, so others choose first. Walkers 2.
 
 OTHER_CLASS = -2.0  # The log odds that an object's class seems to change.
 SAME_OBJECT = 0.6  # Boxes that overlap by more are one object, reported under two classes.
