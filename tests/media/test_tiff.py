@@ -50,6 +50,27 @@ def test_infrared_beside_colours_is_no_opacity(path):
         assert np.array_equal(read_image(path), BANDS[..., :3])
 
 
+@pytest.mark.parametrize("kind", ["u2", "f4"])
+def test_a_deep_fourth_band_that_is_nowhere_opaque_is_a_measurement(path, kind):
+    deep = BANDS[..., :4].astype(kind) * 16
+    tifffile.imwrite(path, deep, photometric="rgb")  # It marks the fourth as opacity unasked.
+    assert np.array_equal(read_image(path), read_image(deep[..., :3]))
+
+
+@pytest.mark.parametrize("count", [6, 24])
+def test_channels_that_are_named_as_the_last_axis_are_one_picture(path, count):
+    tifffile.imwrite(path, np.tile(BANDS, 4)[..., :count], metadata={"axes": "YXC"})
+    assert np.array_equal(read_image(path), BANDS[..., :3])
+
+
+@pytest.mark.parametrize("codec", ["jpeg2000", "jpegxl", "webp", "lerc", "png"])
+def test_an_ordinary_picture_is_read_in_the_codecs_of_maps_and_slides(path, codec):
+    lossless = {"lossless": True} if codec in ("webp", "jpegxl") else {}
+    tifffile.imwrite(path, BANDS[..., :3], compression=codec, compressionargs=lossless)
+    assert np.array_equal(read_image(path), BANDS[..., :3])
+    assert read_header(path).size == (40, 30)
+
+
 def test_bands_that_gdal_marks_as_colours_are_the_default(path):
     items = (
         f'<Item name="COLORINTERP" sample="{sample}" role="colorinterp">{colour}</Item>'

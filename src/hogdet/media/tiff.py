@@ -25,6 +25,9 @@ _SIGNATURES = b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"
 _WITH_AXES = "imagej", "ome", "shaped", "lsm", "fluoview", "qpi"
 _WHITE_IS_ZERO, _BLACK_IS_ZERO, _RGB = 0, 1, 2
 _PREMULTIPLIED, _OPACITY = 1, 2
+_OPAQUE = 1, 255, 65535
+_USUAL_CODECS = "NONE", "LZW", "ADOBE_DEFLATE", "DEFLATE", "PACKBITS", "JPEG", "OJPEG"
+"""Pillow lacks most others, such as JPEG 2000, WebP and LERC."""
 _ORIENTATION, _GDAL_METADATA, _GDAL_NODATA = 274, 42112, 42113
 _MOST_UNNAMED_CHANNELS = 8
 _MOST_BANDS_LAST = 16
@@ -138,7 +141,9 @@ def _is_aid(page_or_stack: Any) -> bool:
 
 
 def _has_bands_last(stack: Any) -> bool:
-    return bool(stack.axes == "QYX" and stack.shape[2] <= _MOST_BANDS_LAST < min(stack.shape[:2]))
+    if stack.axes == "QYX":
+        return bool(stack.shape[2] <= _MOST_BANDS_LAST < min(stack.shape[:2]))
+    return stack.axes in ("YXC", "YXS") and len(stack.keyframe.shape) == 2
 
 
 def _check(page: Any, channels: int = 1) -> None:
@@ -164,7 +169,8 @@ def _has_opacity(page: Any) -> bool:
 def _is_plain(page: Any) -> bool:
     """Whether it is an ordinary 8-bit picture."""
     no_more_bands = page.samplesperpixel == _colours(page) or _has_opacity(page)
-    return no_more_bands and page.dtype == np.uint8
+    codec = getattr(page.compression, "name", None)
+    return no_more_bands and page.dtype == np.uint8 and codec in _USUAL_CODECS
 
 
 def _by_band(values: NDArray[Any], page: Any) -> NDArray[Any]:
@@ -176,6 +182,8 @@ def _by_band(values: NDArray[Any], page: Any) -> NDArray[Any]:
 def _to_pixels(values: NDArray[Any], page: Any, bands: Bands | None) -> Pixels:
     count = values.shape[2]
     opacity = bands is None and _has_opacity(page) and count == page.samplesperpixel
+    # Programs mark any fourth band as opacity. Deep infrared is told by being nowhere opaque.
+    opacity = opacity and (values.dtype == np.uint8 or values[..., -1].max() in _OPAQUE)
     if not opacity:
         bands = bands or _marked_colours(page) or tuple(range(1, min(count, 3) + 1))
         values = values[..., band_indices(bands, count)]
