@@ -273,6 +273,14 @@ def test_tables_of_other_programs(tmp_path, text):
     assert boxes_of(dataset) == BOXES and "kept boxes" not in dataset.summary()
 
 
+@pytest.mark.parametrize("empty", ["b.jpg,,,,,", "b.jpg"])
+def test_a_row_with_no_box_is_background_in_a_table_with_no_header(tmp_path, empty):
+    dataset = read(
+        tmp_path, {"x.csv": f"My labels\n{empty}\na.jpg,10,5,30,25,cat"}, ("a.jpg", "b.jpg")
+    )
+    assert {each.name: len(each.boxes) for each in dataset.images} == {"a.jpg": 1, "b.jpg": 0}
+
+
 def test_a_class_column_is_never_passed_over_in_silence(tmp_path):
     text = "file,{},xmin,ymin,xmax,ymax\na.jpg,{},10,5,30,25\na.jpg,{},40,10,70,30"
     with pytest.raises(HogdetError, match="'Tier' or 'Farbe' may hold the class"):

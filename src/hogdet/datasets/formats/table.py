@@ -155,8 +155,11 @@ def _without_header(text: str) -> Table | None:
                     and first[len(header) - 1]
                     and not any(first[len(header) :])
                 ):
-                    lines = (each for each in _lines(text, delimiter) if any(each[1][1:]))
-                    rows = {n: _padded(n, cells, len(header)) for n, cells in lines}
+                    rows = {
+                        n: _padded(n, cells, len(header))
+                        for n, cells in _lines(text, delimiter)
+                        if any(cells[1:]) or is_image(portable(cells[0]))  # And not a title.
+                    }
                     return Table(delimiter, header, header, rows)
     return None
 
