@@ -70,6 +70,16 @@ def test_bad_arguments_throw_and_do_no_harm(folder, pictures):
     assert before == after > 0
 
 
+def test_a_page_with_an_element_called_process_is_not_taken_for_node(folder, pictures):
+    script = """
+        const { load } = await import("./hogdet.mjs");
+        const module = (await import("node:fs")).readFileSync("hogdet.wasm");
+        globalThis.fetch = async () => ({ ok: true, arrayBuffer: async () => module });
+        globalThis.process = { tagName: "BUTTON" };
+        console.log(JSON.stringify((await load("served/a.wasm")).detect(image).length));"""
+    assert in_node(folder, np.asarray(Image.open(pictures[0])), script) > 0
+
+
 @pytest.fixture
 def page(folder, tmp_path):
     """Opened from the disk, with nothing beside it."""

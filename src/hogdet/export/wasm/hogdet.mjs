@@ -100,7 +100,8 @@ async function bytesOf(source) {
   if (typeof source !== "string" && !(source instanceof URL)) return source;
   // Node cannot fetch a file. The name is in a variable so that bundlers leave it alone.
   const files = "node:fs/promises";
-  if ("process" in globalThis && !/^(https?|data):/.test(String(source))) {
+  const isNode = /** @type {any} */ (globalThis).process?.versions?.node;
+  if (isNode && !/^(https?|data):/.test(String(source))) {
     const { readFile } = await import(files);
     return readFile(String(source).startsWith("file:") ? new URL(source) : source);
   }
