@@ -3,7 +3,8 @@
 Sizes. An object's size is its box's height or, if the model's objects may stand as well as lie,
 its longer side. `max_size` drops larger boxes, and a `min_size` above the model's own drops smaller
 ones. At the model's own, to the nearest pixel, nothing changes. Below it, finer levels are added,
-and what the usual ones find stays. `kernels.search.sizes` has the arithmetic.
+and what the usual ones find stays. A box may pass either limit by 15%. With no `min_size`, the
+search reaches down to at least half of `max_size`. `kernels.search.sizes` has the arithmetic.
 
 Region. The image is searched as if it had been cropped to the region's whole pixels. Boxes still
 refer to the whole image.
