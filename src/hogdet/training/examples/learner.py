@@ -119,7 +119,8 @@ def _learn(
     known = TrainingSet(images, symmetry, Folds(1, np.zeros(len(images), int)))
     # An object that turns takes longer to learn, and its unlabelled fellows must outlast that.
     effort = 1 + TURNING * symmetry.rotation / 180
-    known.most_pull[known.most_pull < 1] /= effort**2
+    if not mine:
+        known.most_pull[known.most_pull < 1] /= effort**2
     schedule = Schedule(
         "Learning", round(effort * STEPS), PROPOSER_RATE, NetworkRecipe.weight_decay, True
     )

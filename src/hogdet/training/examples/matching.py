@@ -42,7 +42,10 @@ def with_matches(
     symmetry: Symmetry,
     random: np.random.Generator,
 ) -> Images:
-    """Likely matches become labels, possible ones ignore regions, and all else background."""
+    """Likely matches become labels, possible ones ignore regions, and all else background.
+
+    Objects that turn are often missed, so their pictures stay partly labelled.
+    """
     seen, (image, objects, class_id) = (
         describe_proposals(model, starter, images, random),
         images.objects,
@@ -88,7 +91,9 @@ def with_matches(
             old, outlines(new.boxes), new.class_id, new.scores < LIKELY, new.scores.clip(0, 0.99)
         )
         rejected = np.concatenate([old.rejected, turned.enclosing(outlines(lookalikes))])
-        result.append(replace(old, rejected=rejected, complete=True))
+        result.append(
+            replace(old, rejected=rejected, complete=bool(old.complete) or not symmetry.turns)
+        )
     return images.changed(result)
 
 
