@@ -5,6 +5,7 @@ from typing import Any, Protocol, cast
 
 from hogdet.batch.group import members
 from hogdet.core.arrays import Pixels
+from hogdet.core.boxes import region_inside
 from hogdet.core.detections import Detections
 from hogdet.core.settings import check, one_of, within
 from hogdet.core.threads import thread_count
@@ -60,5 +61,7 @@ class Observer:
         embedders = (each for each in self._members if hasattr(each, "embed"))
         embedded = [each.embed(pixels, found, threads=threads) for each in embedders]
         size = self._search.get("min_size")
-        size = self._detector.sizes_searched(*found.image_size)[0] if size is None else size
+        if size is None:
+            left, top, right, bottom = region_inside(region, *found.image_size)
+            size = self._detector.sizes_searched(right - left, bottom - top)[0]
         return Observation(found, [colours(pixels, found.xyxy), *embedded], size, region)
