@@ -56,7 +56,7 @@ def _learners(crops: list[np.ndarray], backgrounds: list[np.ndarray]) -> Iterato
         return weights
 
     ours = partial(fit_logistic, features, signs, iterations=50)
-    yield f"Logistic regression, 50 steps, {size}", ours, "NumPy", plain_descent, None
+    yield f"Logistic regression, 50 steps, {size}", ours, "NumPy", plain_descent, 1
 
 
 def _coding(crops: list[np.ndarray], scene: np.ndarray) -> Iterator[Case]:

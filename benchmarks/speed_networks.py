@@ -62,12 +62,12 @@ def cases(data: Path, threads: int) -> Iterator[Case]:
         batch = np.random.default_rng(0).standard_normal((BATCH, 12, DEPTH, 12), np.float32)
         with serial_blas():
             ours, theirs = our_step(batch, threads, update=False), torch_step(batch, threads, None)
-            yield "verifier, forwards and backwards", ours, "PyTorch", theirs, 1.5
+            yield "verifier, forwards and backwards", ours, "PyTorch", theirs, 2
             ours, theirs = (
                 our_step(batch, threads, update=True),
                 torch_step(batch, threads, "AdamW"),
             )
-            yield "verifier, a whole step with Muon", ours, "PyTorch with AdamW", theirs, 1.5
+            yield "verifier, a whole step with Muon", ours, "PyTorch with AdamW", theirs, 2
 
     cv2.setNumThreads(threads)
     for name in ("apples", "bolts"):
@@ -81,4 +81,4 @@ def cases(data: Path, threads: int) -> Iterator[Case]:
                 cv2.matchTemplate(pixels, crop, cv2.TM_CCOEFF_NORMED)
 
         ours = partial(hogdet.find, pixels, boxes, threads=threads)
-        yield "find, {}x{}".format(*image.size), ours, "matchTemplate at one size", match, None
+        yield "find, {}x{}".format(*image.size), ours, "matchTemplate at one size", match, 1
