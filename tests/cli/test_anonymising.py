@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 from fakes import BrightDetector, broadcast
 from PIL import Image, ImageSequence
+from skimage import data
 
 from hogdet.media.video import Video
 from hogdet.media.video_writer import VideoWriter
@@ -131,6 +132,43 @@ def test_a_doubtful_object_is_hidden_but_not_reported(run, blinking, more, hidde
         json.loads(run(f"detect a.png --blur out --solid --json - {more}").out)["detections"] == []
     )
     assert (np.array(Image.open("out/a.png"))[36:64, 40:68] == 0).all() == hidden
+
+
+FACE = 180, 80, 270, 170  # The astronaut's, from brow to chin.
+
+
+def share_hidden(pixels, crop):
+    x0, y0, x1, y1 = np.maximum(np.subtract(FACE, crop[:2] * 2), 0)
+    return (np.asarray(pixels)[y0:y1, x0:x1].max(axis=2) < 20).mean()
+
+
+def astronaut(crop):
+    return Image.fromarray(data.astronaut()).crop(crop)
+
+
+@pytest.mark.parametrize(
+    "crop", [(225, 0, 500, 300), (0, 0, 222, 300), (80, 115, 400, 400), (80, 0, 400, 118)]
+)
+def test_a_face_that_the_edge_cuts_is_hidden(run, crop):
+    astronaut(crop).save("a.png")
+    assert run("detect a.png --model face --blur out --solid").status == 0
+    hidden = np.array(Image.open("out/a.png"))
+    assert share_hidden(hidden, crop) > 0.95 and (hidden.max(axis=2) == 0).mean() < 0.6
+
+
+@pytest.mark.parametrize("line", ["detect a.png", "detect a.gif", "detect a.mp4", "track a.mp4"])
+def test_hiding_people_hides_a_close_face_without_counting_it(run, line):
+    crop, name = (160, 50, 290, 190), line.split()[1]
+    pages = [astronaut(crop).point(lambda value, by=by: value + by) for by in range(3)]
+    pages[0].save("a.png"), pages[0].save("a.gif", save_all=True, append_images=pages[1:])
+    with VideoWriter("a.mp4", Fraction(10)) as video:
+        for number, page in enumerate(pages):
+            video.write(np.array(page), number / 10)
+    done = run(f"{line} --model pedestrian --blur out --solid --json -")
+    assert done.status == 0 and done.out == run(f"{line} --model pedestrian --json -").out
+    with av.open(f"out/{name}") as container:
+        shares = [share_hidden(each.to_image(), crop) for each in container.decode(video=0)]
+    assert shares and min(shares) > 0.95
 
 
 def test_solid_needs_blur(run):

@@ -85,7 +85,7 @@ def run(
             inspection=inspection,
             numbered=options.table is not None,
             anonymiser=anonymiser_for(
-                detector, options.blur, options.min_confidence, options.solid
+                detector, options.blur, options.min_confidence, options.solid, options.threads
             ),
         )
         outputs += pictures.plan(journal.remaining if journal else sources, batch.is_video)

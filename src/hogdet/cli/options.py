@@ -1,6 +1,7 @@
 """Options that several commands share, and the checks that come before any work."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -91,12 +92,23 @@ def anonymiser_for(
     blur: Path | None,
     min_confidence: float | None,
     solid: bool,
+    threads: int | None,
 ) -> "Anonymiser | None":
+    """Whoever hides people means their faces too, which a close-up shows without a body."""
     if blur is None:
         return None
+    import hogdet
+    from hogdet.batch.group import members
     from hogdet.plots.anonymising import Anonymiser
+    from hogdet.plots.faces import FaceSearch
 
-    return Anonymiser.of(detector, min_confidence, solid)
+    anonymiser = Anonymiser.of(detector, min_confidence, solid)
+    own = [each for each in members(detector) if each.class_names == ("face",)]
+    if not (own or "person" in detector.class_names):
+        return anonymiser
+    finder = own[0] if own else hogdet.load("face")
+    [least] = Anonymiser.of(finder, min_confidence, solid).hidden
+    return replace(anonymiser, faces=FaceSearch(finder, least, not own, threads))
 
 
 def check_solid(solid: bool, blur: Path | None) -> None:

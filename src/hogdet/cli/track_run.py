@@ -4,6 +4,7 @@ import itertools
 import sys
 from collections.abc import Callable, Generator
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -66,7 +67,9 @@ def run(
         inputs=[*(models or ()), footage.name, *footage.files],
     )
     detector = load_models(models)
-    anonymiser = anonymiser_for(detector, blurred, options["min_confidence"], outputs.solid)
+    anonymiser = anonymiser_for(
+        detector, blurred, options["min_confidence"], outputs.solid, options["threads"]
+    )
     keep_pixels = bool(drawn or (blurred and not footage.repeatable))
     results = track_video(detector, footage, keep_pixels=keep_pixels, **options)
     summary, to_stdout = Summary(places), Path("-") in outputs[:4]
@@ -84,7 +87,15 @@ def run(
             add = stack.enter_context(
                 anonymiser.filming(blurred, footage.rate, again, footage.sound)
             )
-            sinks.append(lambda result: add(result, result.candidates))
+            # Results come seconds late, so reading the frames again saves holding them.
+            unkept = anonymiser.faces and not keep_pixels
+            frames = stack.enter_context(closing(footage.frames())) if unkept else None
+
+            def hide(result: TrackResult) -> None:
+                shown = replace(result, pixels=next(frames).pixels) if frames else result
+                add(shown, result.candidates)
+
+            sinks.append(hide)
         stop = _deliver(first, results, sinks, footage.live)
     (terminal.say if to_stdout else terminal.output)(summary.text())
     if stop:

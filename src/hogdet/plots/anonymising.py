@@ -18,9 +18,10 @@ from hogdet.core.detections import Detections
 from hogdet.core.output_kinds import BLURRED
 from hogdet.core.outputs import write_output
 from hogdet.media.animation import encode_animation, read_timing
-from hogdet.media.images import read_pages
+from hogdet.media.images import read_image, read_pages
 from hogdet.media.video_writer import VideoWriter
 from hogdet.plots.blur import hide_boxes
+from hogdet.plots.faces import FaceSearch
 from hogdet.tracking.masks import RECALL, Masks
 from hogdet.tracking.observer import WEAK, Trackable, thresholds_of
 
@@ -36,6 +37,8 @@ class Anonymiser:
     hidden: Sequence[float]
     """For each class, the confidence from which a detection is reported, and is hidden."""
     solid: bool = False
+    faces: FaceSearch | None = None
+    """What it finds is hidden too, and never reported."""
 
     @staticmethod
     def of(detector: Trackable, min_confidence: float | None, solid: bool) -> "Anonymiser":
@@ -53,13 +56,15 @@ class Anonymiser:
         return result if found is None else replace(result, detections=_from(found, self.reported))
 
     def photo(self, pixels: Pixels, found: Detections) -> Image.Image:
-        return hide_boxes(pixels, _from(found, self.hidden).xyxy, solid=self.solid)
+        hidden = _from(self._with_faces(pixels, found), self._thresholds)
+        return hide_boxes(pixels, hidden.xyxy, solid=self.solid)
 
     def save_animation(self, source: Path, found: Sequence[Detections], path: Path) -> None:
         timing = read_timing(source)
-        masks: Masks[None] = Masks(self.hidden)
-        for start, each in zip(itertools.accumulate(timing[0], initial=0), found, strict=False):
-            masks.add(None, start / 1000, each)
+        masks: Masks[None] = Masks(self._thresholds)
+        starts = itertools.accumulate(timing[0], initial=0)
+        for (_, page), start, each in zip(read_pages(source), starts, found, strict=False):
+            masks.add(None, start / 1000, self._with_faces(read_image(page), each))
         pages = zip(read_pages(source), masks.due(math.inf), strict=True)
         frames = [hide_boxes(page, boxes, solid=self.solid) for (_, page), (_, boxes) in pages]
         encoded = encode_animation(frames, timing, path.suffix, BLURRED.mark(path))
@@ -72,10 +77,10 @@ class Anonymiser:
         """Gives what takes each frame's result and all its detections, and writes a video.
 
         again: the same frames once more. Without it, results must have kept their pixels, which
-            are held for some seconds.
+            are held for some seconds. A search for `faces` needs them too, but only for a moment.
         sound: the files, among the results' sources, whose sound is kept.
         """
-        masks: Masks[Result] = Masks(self.hidden)
+        masks: Masks[Result] = Masks(self._thresholds)
         with ExitStack() as stack:
             writer = stack.enter_context(VideoWriter(path, rate, BLURRED, sound))
             frames = again and stack.enter_context(closing(again))
@@ -89,6 +94,7 @@ class Anonymiser:
 
             def add(result: Result, found: Detections) -> None:
                 assert result.time is not None
+                found = self._with_faces(result.pixels, found)
                 masks.add(replace(result, pixels=None) if frames else result, result.time, found)
                 writing.append(True)
                 write(result.time)
@@ -101,6 +107,26 @@ class Anonymiser:
             finally:
                 if not (writing and frames) and not writer.failed:
                     write(math.inf)
+
+    @property
+    def _thresholds(self) -> list[float]:
+        return [*self.hidden, 1.0] if self.faces else [*self.hidden]
+
+    def _with_faces(self, pixels: Pixels | None, found: Detections) -> Detections:
+        """They are one more class, and certain. Masks are upright, so any corners are dropped."""
+        if self.faces is None:
+            return found
+        assert pixels is not None
+        faces = self.faces.boxes(pixels)
+        ones = np.ones(len(faces), np.int64)
+        return Detections(
+            np.vstack([faces, found.xyxy]),
+            np.r_[ones, found.confidence],
+            np.r_[ones, found.score],
+            np.r_[ones * len(found.names), found.class_id],
+            (*found.names, "unreported face"),
+            found.image_size,
+        )
 
 
 def _from(found: Detections, thresholds: Sequence[float]) -> Detections:
