@@ -87,7 +87,7 @@ onUpdate(() => {
   enableIf("look-again", isOpen && !state.looking);
   $("look-again").classList.toggle("urged", Boolean(isBehind));
   setText("look-again-text", isBehind ? "Use the newer model" : "Look again");
-  const others = learner.models.some(({ kind }) => kind === "quick") && learner.models.length > 1;
+  const others = model?.kind !== "quick" && learner.models.some(({ kind }) => kind === "quick");
   setText(
     "source",
     model ? `Suggestions come from ${modelName(model)}.${others ? " New classes get a quick guess." : ""}` : "",
