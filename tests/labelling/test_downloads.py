@@ -150,3 +150,26 @@ def test_the_model_downloads_once_the_disk_has_room_again(folder, fits, monkeypa
         patch.setattr(os, "fsync", full)
         downloads.model(learner)
     assert downloads.model(learner)[1].read() == b"object"
+
+
+def test_a_coco_download_gives_way_to_the_file_that_it_lies_beside(tmp_path, folder):
+    def write_original(width):
+        images = [{"id": name, "file_name": name} for name in ("a.png", "b.png")]
+        marks = [
+            {"image_id": each["id"], "category_id": 7, "bbox": [0, 0, width, 30]} for each in images
+        ]
+        own = {"images": images, "annotations": marks, "categories": [{"id": 7, "name": "nut"}]}
+        (folder / "labels.json").write_text(json.dumps(own))
+
+    write_original(30)
+    workspace = opened(folder)
+    box = BOX._replace(class_id=workspace.name_class("screw", workspace.table.outside["nut"]))
+    workspace.edit("b.png", {"0": box}, complete=True)
+    workspace.edit("c.png", {"x": box}, complete=True)
+    [download] = fetched(workspace, "coco", tmp_path / "copy").iterdir()
+    download.rename(folder / download.name)
+    write_original(40)
+    dataset = read_dataset(folder)
+    found = {image.name: image.boxes.tolist() for image in dataset.images}
+    assert found == {"a.png": [[0, 0, 40, 30]], "b.png": [[*box[0]]], "c.png": [[*box[0]]]}
+    assert dataset.class_names == ("screw",)

@@ -25,6 +25,8 @@ class Claim:
     """Empty where the file does not say."""
     predicted: bool
     """A detector made these labels, and not a person."""
+    downloaded: bool = False
+    """The labelling page made this file as a copy of a set's labels, for another program."""
     format: str = ""
 
 
@@ -75,6 +77,7 @@ class Collector:
         relative: bool = False,
         splits: Iterable[Split | None] = (),
         predicted: bool = False,
+        downloaded: bool = False,
         complete: bool | None = None,
         rejected: Iterable[Corners] = (),
     ) -> None:
@@ -88,4 +91,6 @@ class Collector:
         labels = [mark for mark in marks if isinstance(mark, Label)]
         skipped = [mark for mark in marks if isinstance(mark, Skipped)]
         draft = Draft(label_file, labels, size, relative, complete, list(rejected), skipped)
-        self.claims.append(Claim(label_file, reference, lead, draft, frozenset(splits), predicted))
+        self.claims.append(
+            Claim(label_file, reference, lead, draft, frozenset(splits), predicted, downloaded)
+        )

@@ -128,9 +128,10 @@ def _same_bytes(first: Path, second: Path) -> bool:
 
 
 def _rank(claim: Claim) -> tuple[int, ...]:
-    """Reviewed work, then a person's labels before a detector's, and objects before none."""
+    """Reviewed work first. Then people before detectors, originals before copies, and objects."""
     order = FORMAT_NAMES.index(claim.format) if claim.format in FORMAT_NAMES else len(FORMAT_NAMES)
-    return claim.draft.complete is None, claim.predicted, not claim.draft.labels, order
+    draft = claim.draft
+    return draft.complete is None, claim.predicted, claim.downloaded, not draft.labels, order
 
 
 def _home(lead: Lead, finder: ImageFinder) -> Branch:

@@ -16,6 +16,7 @@ from hogdet.core.errors import HogdetError
 from hogdet.core.files import OutputNames
 from hogdet.datasets import Dataset, LabelledImage, parsing
 from hogdet.datasets.export import write_labels
+from hogdet.datasets.formats.coco import DOWNLOADED
 from hogdet.datasets.formats.page.laying import renumbered
 from hogdet.datasets.splits import is_split_name
 from hogdet.labelling.imported import PICTURE_FOLDER
@@ -67,7 +68,7 @@ def _listed(
         written = _written(format, {image.name: image for image in images}, names)
         ((name, content),) = written.items()
         if format == "coco":
-            document = json.loads(content)
+            document = json.loads(content) | {"info": DOWNLOADED}
             for entry in document["images"]:
                 entry["file_name"] = entry.pop("path")
             for entries, key in (("categories", "id"), ("annotations", "category_id")):

@@ -11,6 +11,8 @@ from hogdet.datasets.drafts import Mark, Skipped
 
 TURNED = "turned_box"
 """The attribute by which our own export marks a segmentation as a turned box's corners."""
+DOWNLOADED = {"description": "Downloaded from hogdet's labelling page"}
+"""The `info` of such a file, which gives way to the labels that it was copied from."""
 
 
 def read(path: Path, document: Any, into: Collector) -> bool:
@@ -45,11 +47,12 @@ def read(path: Path, document: Any, into: Collector) -> bool:
     ]
     into.declare(path, classes)
     predicted = any(each.get("score", 1) != 1 for each in annotations)
+    downloaded = document.get("info") == DOWNLOADED
     for key, entry in images.items():
         size = parsing.declared_size(entry.get("width"), entry.get("height"))
         beside = path.parent / str(entry.get("path", ""))  # As our own export gives it.
         found = into.finder.existing(beside) or str(entry["file_name"])
-        into.add(path, found, marks[key], size, predicted=predicted)
+        into.add(path, found, marks[key], size, predicted=predicted, downloaded=downloaded)
     return True
 
 
