@@ -81,6 +81,11 @@ def test_rows_of_like_parts_count_once_in_the_middle_and_at_both_edges(nuts, row
     assert [(last.total(y, "up"), last.total(y, "down")) for y in lines] == [(0, 12)] * 3
 
 
+def test_what_leaves_just_before_a_file_ends_is_counted_with_no_delay(nuts, rows):
+    results = list(nuts.track(rows, lines={"end": (0, 238, 319, 238)}, anchor="centre", delay=0))
+    assert (len(results), results[-1].total("end")) == (len(rows), 12)
+
+
 def test_a_loop_of_ones_own_counts_at_the_edge_it_leaves_by(nuts, rows):
     tracker, counter = hogdet.Tracker(nuts), Counter([(0, 238, 319, 238)])
     for number, frame in enumerate(rows):

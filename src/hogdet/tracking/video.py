@@ -1,6 +1,7 @@
 """Tracking and counting from end to end."""
 
 import math
+from collections import deque
 from collections.abc import Generator, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
@@ -15,7 +16,7 @@ from hogdet.core.settings import check, one_of, within
 from hogdet.tracking.counting import Anchor, Counter, Event
 from hogdet.tracking.footage import Footage, Shot
 from hogdet.tracking.observer import Trackable
-from hogdet.tracking.smoothing import FixedLagSmoother
+from hogdet.tracking.smoothing import FixedLagSmoother, Smoothed
 from hogdet.tracking.tracker import Tracker
 from hogdet.tracking.tracks import Observation
 
@@ -76,6 +77,7 @@ def track_video(
     counter, tracker = Counter(lines, zones, anchor), Tracker(detector, **options)
     footage = source if isinstance(source, Footage) else Footage(source, fps, every, bgr)
     smoother: FixedLagSmoother[tuple[Shot, Detections]] = FixedLagSmoother(delay)
+    ready: deque[Smoothed[tuple[Shot, Detections]]] = deque()
     # Seconds of large frames would take gigabytes, so a file is decoded a second time instead.
     hold = keep_pixels and not (footage.repeatable and delay != 0)
     # A file is done soonest with a frame a thread; a camera lags least with all on one frame.
@@ -87,7 +89,10 @@ def track_video(
         return shot if hold else shot._replace(pixels=None), observation
 
     def results(now: float) -> Iterator[TrackResult]:
-        for (shot, candidates), found, counted in smoother.due(now):
+        ready.extend(smoother.due(now))
+        # A file's latest result waits even with no delay, since the last one settles the counts.
+        while len(ready) > (footage.repeatable and now < math.inf and not smoother):
+            (shot, candidates), found, counted = ready.popleft()
             events = counter.update(counted, shot.time, shot.number)
             yield TrackResult(
                 shot.source,
@@ -95,7 +100,7 @@ def track_video(
                 frame=shot.number,
                 time=shot.time,
                 pixels=next(again).pixels if keep_pixels and not hold else shot.pixels,
-                events=events + (counter.finish() if now == math.inf and not smoother else []),
+                events=events + (counter.finish() if now == math.inf and not ready else []),
                 counts=counter.counts,
                 candidates=candidates,
             )
