@@ -9,7 +9,7 @@ from hogdet import Dataset, Recipe
 from hogdet.detection.candidates import Candidates
 from hogdet.detection.nms import Suppression
 from hogdet.learn.calibration import fit_calibration, sigmoid
-from hogdet.training.calibration import calibrate
+from hogdet.training.calibration import calibrate, unsilenced
 from hogdet.training.data.folds import make_folds
 from hogdet.training.data.images import Images
 from hogdet.training.data.symmetry import find_symmetry
@@ -111,4 +111,6 @@ def test_a_hopeless_held_out_result_does_not_silence_the_model(kites):
     held_out = HeldOut(list(images.dataset.images), [wrong] * 3)
     model, evaluation = calibrate(images, plan, kites.model, held_out)
     assert evaluation.recall == 0
-    assert model.calibration.probability(np.array([4.0])) > model.threshold
+    model = unsilenced(model, held_out, evaluation)
+    scores = np.concatenate([found.score for found in evaluation.found])
+    assert 0 < np.sum(model.calibration.probability(scores) >= model.threshold) <= 12 + 3

@@ -58,7 +58,7 @@ def test_files_sorted_by_class_spread_every_class_over_the_folds(each):
     dataset = Dataset.from_arrays([np.zeros((99, 99), np.uint8)] * len(boxes), boxes, classes)
     folds = make_folds(Images(dataset), 4)
     assert folds.count == len(set(folds.of_image)) == 4
-    assert {len(set(row)) for row in folds.of_image.reshape(20, each)} == {min(each, 4)}
+    assert max(np.bincount(row).max() for row in folds.of_image.reshape(20, each)) <= 0.7 * each
 
 
 def test_no_box_stops_training():

@@ -13,7 +13,7 @@ from hogdet.detection.model import Model
 from hogdet.detection.nms import Suppression
 from hogdet.evaluation import Evaluation, evaluate_detections
 from hogdet.evaluation.matching import IGNORED, match
-from hogdet.learn.calibration import Calibration, chance_right, fit_calibration
+from hogdet.learn.calibration import MARGIN_SLOPE, Calibration, chance_right, fit_calibration
 from hogdet.training.data.guesses import without_guesses
 from hogdet.training.data.images import Images, outlines_in
 from hogdet.training.held_out import HeldOut
@@ -64,15 +64,26 @@ def calibrate(
     count = max(int(images.has_objects.sum()), 2)
     trust = count / (count + held_out.unseen_images)
     threshold = round(max(trust * float(f1.max(initial=0)) / 2, LEAST_THRESHOLD), 2)
-    if confidence.max(initial=0) < threshold:  # Reporting nothing is no use: trust the scores.
-        calibration = fit_calibration(scores, right, 0 * weights, classes, len(names), sure=sure)
-        threshold = 0.5
     model = replace(model, suppression=suppression, calibration=calibration, threshold=threshold)
     detections = [
         model.calibrated(each, image.size, 0)
         for each, image in zip(kept, truth.images, strict=True)
     ]
     return model, evaluate_detections(detections, truth, threshold)
+
+
+def unsilenced(model: Model, held_out: HeldOut, evaluation: Evaluation) -> Model:
+    """If the held-out result was so poor that nothing would be reported, go by the scores alone.
+
+    The threshold then passes no more held-out detections than there were objects.
+    """
+    if any((found.confidence >= model.threshold).any() for found in evaluation.found):
+        return model
+    slope, classes = MARGIN_SLOPE / (SURE * model.suppression.temperature), len(model.class_names)
+    calibration = Calibration((slope,) * classes, (0.0,) * classes)
+    ranked = np.sort(np.concatenate([found.score for found in evaluation.found]))[::-1]
+    border = calibration.probability(ranked[held_out.objects :][:1]).max(initial=0.5)
+    return replace(model, calibration=calibration, threshold=min(round(float(border), 2), 0.99))
 
 
 def crop_calibration(scores: Floats, is_object: Flags, logit: float = 1.0) -> Calibration:

@@ -9,7 +9,7 @@ from hogdet.core.threads import kernels_on, serial_blas
 from hogdet.datasets import Dataset
 from hogdet.detection.model import Model, Scores
 from hogdet.training import gaps
-from hogdet.training.calibration import calibrate
+from hogdet.training.calibration import calibrate, unsilenced
 from hogdet.training.data.cache import Cache
 from hogdet.training.data.images import Images
 from hogdet.training.examples.learner import learn_from_examples
@@ -49,13 +49,14 @@ def train_model(
         trained = None if told else trainer.fit(images, recipe, plan, fitting, workers)
         if trained is None or gaps.may_have_gaps(images, plan, trained):
             estimate, filled = gaps.survey(images, recipe, plan, surveying, workers)
-            if trained is None or estimate.partial > 0.5:
+            if trained is None or estimate.partial > gaps.CONVINCING:
                 images, own = filled, make_plan(filled, recipe, planning, workers)
                 plan = replace(own, folds=plan.folds, labelled_share=estimate.share)
                 trained = trainer.fit(images, recipe, plan, refitting, workers)
 
         model, evaluation = calibrate(images, plan, trained.model, trained.held_out)
         model, unlabelled = trained.finish(model)
+        model = unsilenced(model, trained.held_out, evaluation)
         is_scored = plan.folds.count > 1 and trained.held_out.objects
         trained = trained._replace(model=model)
         return replace(

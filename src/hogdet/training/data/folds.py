@@ -99,14 +99,18 @@ def _tally(classes: Ints, folds: Ints) -> Ints:
 def _deal(classes_of: Sequence[Collection[int]], count: int) -> Ints:
     """Each item's fold depends only on those before it, so adding one at the end moves no other.
 
-    Runs grow with their place in the list. One ends early if its fold holds most of a class, as it
+    Runs grow with their place in the list. One ends early if its fold would hold most of a class, as it
     would where the files are sorted by class.
     """
+
+    def has_room(counts: Ints, fold: int) -> bool:
+        return bool(counts[fold] + 1 <= max(MOST_IN_A_FOLD * (counts.sum() + 1), 1))
+
     seen: defaultdict[int, Ints] = defaultdict(lambda: np.zeros(count, np.int64))
     folds, fold, left = np.zeros(len(classes_of), np.int64), -1, 0
     for item, classes in enumerate(classes_of):
         for _ in range(count):
-            if left and all(seen[c][fold] <= MOST_IN_A_FOLD * seen[c].sum() for c in classes):
+            if left and all(has_room(seen[each], fold) for each in classes):
                 break
             fold, left = (fold + 1) % count, item // RUN_SHARE + 1
         folds[item], left = fold, left - 1

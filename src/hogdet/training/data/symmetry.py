@@ -31,7 +31,8 @@ def find_symmetry(
     images: Images, recipe: Recipe, random: np.random.Generator, workers: Workers
 ) -> Symmetry:
     """Follow the recipe, and where it is silent, the trials."""
-    mirror, rotation = recipe.mirror, min(recipe.rotation or 0, 180)
+    mirror = None if recipe.mirror is None else bool(recipe.mirror)
+    rotation = min(recipe.rotation or 0, 180)
     if images.oriented and recipe.rotation is None:
         rotation = rotation_of(images.objects.boxes[:, 4])
     elif recipe.rotation is None and isinstance(recipe, NetworkRecipe) and not images.dataset.crops:

@@ -52,6 +52,8 @@ def self_train(learner: NetworkLearner) -> int:
     added, models = range(labelled, len(learner.images)), [learner.model]
     teacher, found = learner.model, _search(learner, learner.model, added, 0)
     sure = np.concatenate([each.class_id[each.confidence >= teacher.threshold] for each in found])
+    if not len(sure):  # It could only learn that the pictures are empty.
+        return 0
     counts = np.bincount(sure, minlength=len(teacher.class_names))
     for _ in range(ROUNDS):
         guessed = map(partial(with_finds, possible=DOUBTFUL), pictures, found)
