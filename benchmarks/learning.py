@@ -6,7 +6,7 @@ GENERAL is what sample_sets.py writes. Each run is kept in RESULTS and never rep
 file for each version of the code, and compare two with --against. Choose settings with
 --validation, which reads no test file.
 
-The bundled starter has learned from the training images of most of these sets. With --starters,
+The bundled starter has learned from the training images of nine of these sets. With --starters,
 two are trained in FOLDER, each without half of the sets, unless they are there already, and every
 set uses the one that has not seen it.
 """
@@ -49,7 +49,7 @@ def unseen_starter(name: str, data: Path, general: Path, folder: Path) -> str:
     if not file.exists():  # Half the data gets about half the effort.
         folder.mkdir(parents=True, exist_ok=True)
         script = Path(__file__).parents[1] / "scripts/train_starter.py"
-        command = [script, data, general, file, "--effort", "6", "--without", *half]
+        command = [script, data, file, "--general", general, "--effort", "6", "--without", *half]
         subprocess.run([sys.executable, *command], check=True)
     return str(file)
 

@@ -1,9 +1,9 @@
 """Train the starter: both networks, from scratch, on many kinds of object at once.
 
-python scripts/train_starter.py DATA GENERAL src/hogdet/models/starter.hogdet [--without SET...]
+python scripts/train_starter.py DATA src/hogdet/models/starter.hogdet [--without SET...]
 
-GENERAL is what benchmarks/sample_sets.py writes. Only sets whose terms allow it are used, and
-only their training images.
+Only sets whose terms allow it are used, and only their training images. The bundled starter is
+trained without --general, which made it no better on four sets that it had not seen.
 """
 
 import argparse
@@ -35,15 +35,16 @@ def read_set(path: Path, name: str) -> hogdet.Dataset:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("general", type=Path)
     parser.add_argument("output", type=Path)
+    parser.add_argument("--general", type=Path, help="more sets, from benchmarks/sample_sets.py")
     parser.add_argument("--without", nargs="*", default=[], help="sets to judge it on")
-    parser.add_argument("--effort", type=float, default=11)
+    parser.add_argument("--effort", type=float, default=14)
     parser.add_argument("--threads", type=int)
     options = parser.parse_args()
 
     paths = {name: options.data / path for name, path in SETS.items()}
-    paths |= {path.parent.name: path for path in sorted(options.general.glob("*/train.json"))}
+    if options.general:
+        paths |= {path.parent.name: path for path in sorted(options.general.glob("*/train.json"))}
     sets = [read_set(path, name) for name, path in paths.items() if name not in options.without]
     photos = [image.pixels().squeeze() for each in sets for image in each.images[::5]]
     sets.append(drawn_objects([Image.fromarray(photo).convert("RGB") for photo in photos]))

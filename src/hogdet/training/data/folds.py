@@ -99,8 +99,8 @@ def _tally(classes: Ints, folds: Ints) -> Ints:
 def _deal(classes_of: Sequence[Collection[int]], count: int) -> Ints:
     """Each item's fold depends only on those before it, so adding one at the end moves no other.
 
-    Runs grow with their place in the list. One ends early if its fold would hold most of a class, as it
-    would where the files are sorted by class.
+    Runs grow with their place in the list. One ends early if its fold would hold most of a class,
+    as it would where the files are sorted by class.
     """
 
     def has_room(counts: Ints, fold: int) -> bool:
