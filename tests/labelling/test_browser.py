@@ -170,7 +170,7 @@ def test_a_class_is_merged_or_deleted_and_brought_back(folder, serve, visit):
         tab.use(button)
         eventually(lambda: tab.text("#classes small"), counts)
         assert read_dataset(folder).class_names == ("nut",)
-        tab.press("Escape", "Control+z")
+        tab.press("Control+z")
         tab.shows("#classes small", "1 · 1|1 · 1")
         tab.use(".choose")
 

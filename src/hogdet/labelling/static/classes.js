@@ -1,7 +1,7 @@
 // The list of classes: choosing, adding, renaming, merging and deleting.
 
 import { giveClass } from "./boxes.js";
-import { $, colourOf, element, html, keyedRows, setText, textField, toast } from "./dom.js";
+import { $, colourOf, dropFocus, element, html, keyedRows, setText, textField, toast } from "./dom.js";
 import { mergeClass } from "./edits.js";
 import { ask } from "./server.js";
 import { classTotal, objectsHere, onUpdate, state, update } from "./state.js";
@@ -61,14 +61,16 @@ function offerRemoval(classId) {
   into.replaceChildren(...others.map(([value, text]) => html("option", { value }, text)));
   setText("removal-title", `Merge or delete ${name}`);
   setText("removal-text", `It has ${boxes}. Undo brings the class back.`);
-  /** @param {number | null} other */
-  const remove = (other) => {
+  /** @param {number | null} other @param {MouseEvent} event */
+  const remove = (other, { detail }) => {
     mergeClass(classId, other);
     dialog.close();
-    newClass.focus();
+    // A second Enter must not finish the picture, but after a click the keys are the page's.
+    if (detail) dropFocus();
+    else newClass.focus();
   };
-  $("merge-class").onclick = () => remove(Number(into.value));
-  $("delete-class").onclick = () => remove(null);
+  $("merge-class").onclick = (event) => remove(Number(into.value), event);
+  $("delete-class").onclick = (event) => remove(null, event);
   dialog.showModal();
 }
 
