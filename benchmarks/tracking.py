@@ -62,7 +62,7 @@ def timed(call: Callable[[], Iterable]) -> tuple[list, float]:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--model", default="person")
+    parser.add_argument("--model", default="pedestrian")
     parser.add_argument("--min-size", type=float)
     given = parser.parse_args()
     clip, truth = given.data / "walkers/video.mp4", read_tracks(given.data / "walkers/gt.txt")[0]

@@ -69,7 +69,7 @@ def frame(time: float) -> np.ndarray:
 
 def main() -> None:
     frames = [frame(number / RATE) for number in range(SECONDS * RATE)]
-    painter, detector = TrackPainter(Counter(LINES, ZONES)), hogdet.load("person")
+    painter, detector = TrackPainter(Counter(LINES, ZONES)), hogdet.load("pedestrian")
     for result in detector.track(frames, fps=RATE, lines=LINES, zones=ZONES, keep_pixels=True):
         picture = painter.draw(result)
         if result.frame == SHOWN:

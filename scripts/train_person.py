@@ -3,13 +3,16 @@
 python scripts/train_person.py CHECKOUTS out/detr.jsonl src/hogdet/models/person.hogdet
 """
 
+from dataclasses import replace
+
 from photo_sources import Photo
-from photo_training import Example, Library, command_line, trained
+from photo_training import Example, Library, command_line, searching_from, trained
 
 import hogdet
 from hogdet.storage.model_file import BUNDLED
 
-LEAST_HEIGHT = 40.0
+LEAST_HEIGHT, SEARCHED_FROM, SEARCHED_IN_SMALL_IMAGES = 40.0, 85.0, 45.0
+THRESHOLD, MOST_COVERED = 0.6, 0.8  # Training's own let a part of a person count as another.
 OWN_LABELS = "coco", "lobbies", "classroom", "indonesia"
 
 
@@ -33,9 +36,22 @@ def all_examples(library: Library) -> list[Example]:
     return examples + again + [Example(photo) for photo in library.photos("inria_empty", 200)]
 
 
+def settled(detector: hogdet.Detector) -> hogdet.Detector:
+    """It searches the sizes that `pedestrian` does, with as many looks."""
+    model = searching_from(detector, SEARCHED_FROM).with_threshold(THRESHOLD).model
+    shortlist = replace(model.verifier.shortlist, looks_an_image=24.0, looks_an_object=3.0)
+    model = replace(
+        model,
+        proposer=replace(model.proposer, least_in_small_images=SEARCHED_IN_SMALL_IMAGES),
+        verifier=replace(model.verifier, shortlist=shortlist),
+        suppression=replace(model.suppression, cover=MOST_COVERED),
+    )
+    return hogdet.Detector(model)
+
+
 def final_model(examples: list[Example]) -> hogdet.Detector:
     settings = {"starter": BUNDLED / "pedestrian.hogdet", "context": 1.3, "verifier_cell": 6}
-    return trained(examples, "person", LEAST_HEIGHT, rotation=0, effort=4, **settings)
+    return settled(trained(examples, "person", LEAST_HEIGHT, rotation=0, effort=4, **settings))
 
 
 if __name__ == "__main__":

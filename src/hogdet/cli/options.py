@@ -16,14 +16,14 @@ if TYPE_CHECKING:
 
 _MODEL = "A model file, or person, pedestrian, face, plate or vehicle."
 Model = Annotated[str, typer.Option("--model", "-m", metavar="MODEL", help=_MODEL)]
+_MODELS = f"{_MODEL} May be repeated."
 Models = Annotated[
     list[str] | None,
-    typer.Option(
-        "--model",
-        "-m",
-        metavar="MODEL",
-        help=f"{_MODEL} May be repeated.  [default: person]",
-    ),
+    typer.Option("--model", "-m", metavar="MODEL", help=f"{_MODELS}  [default: person]"),
+]
+TrackedModels = Annotated[
+    list[str] | None,
+    typer.Option("--model", "-m", metavar="MODEL", help=f"{_MODELS}  [default: pedestrian]"),
 ]
 Data = Annotated[
     Path,

@@ -66,7 +66,7 @@ def run(
         (blurred, BLURRED),
         inputs=[*(models or ()), footage.name, *footage.files],
     )
-    detector = load_models(models)
+    detector = load_models(models or ["pedestrian"])
     anonymiser = anonymiser_for(
         detector, blurred, options["min_confidence"], outputs.solid, options["threads"]
     )
