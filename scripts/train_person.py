@@ -37,13 +37,11 @@ def all_examples(library: Library) -> list[Example]:
 
 
 def settled(detector: hogdet.Detector) -> hogdet.Detector:
-    """It searches the sizes that `pedestrian` does, with as many looks."""
+    """It searches the sizes that `pedestrian` does."""
     model = searching_from(detector, SEARCHED_FROM).with_threshold(THRESHOLD).model
-    shortlist = replace(model.verifier.shortlist, looks_an_image=24.0, looks_an_object=3.0)
     model = replace(
         model,
         proposer=replace(model.proposer, least_in_small_images=SEARCHED_IN_SMALL_IMAGES),
-        verifier=replace(model.verifier, shortlist=shortlist),
         suppression=replace(model.suppression, cover=MOST_COVERED),
     )
     return hogdet.Detector(model)

@@ -23,7 +23,7 @@ import hogdet
 from hogdet.core import boxes as geometry
 
 LEAST_HEIGHT = 10.0
-SEARCHED_FROM = 20.0  # For a square plate. A level goes by area, and so finds wide ones less tall.
+SEARCHED_FROM = 22.0  # For a square plate. A level goes by area, and so finds wide ones less tall.
 SOURCES = {"vietnam": 657, "mixed_plates": 762, "romania": 400, "open_plates": 350}
 SURE, DOUBTFUL = 0.8, 0.1
 REPAINTED_SHARE, OBLIQUE_SHARE, CLOSE_SHARE = 0.25, 0.35, 0.06

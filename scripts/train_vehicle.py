@@ -18,6 +18,7 @@ from photo_training import (
 import hogdet
 
 LEAST_HEIGHT, SEARCHED_FROM = 20.0, 30.0
+THRESHOLD = 0.5  # Training's own gives many false alarms away from roads.
 # The sources whose own boxes are kept, and their classes that are no vehicle, or hold a rider.
 OTHER_CLASSES = {
     "bangladesh": ["17"],
@@ -46,7 +47,7 @@ def all_examples(library: Library) -> list[Example]:
 
 def final_model(examples: list[Example]) -> hogdet.Detector:
     detector = trained(examples, "vehicle", LEAST_HEIGHT, rotation=0, effort=3, context=1.35)
-    return searching_from(detector, SEARCHED_FROM)
+    return searching_from(detector, SEARCHED_FROM).with_threshold(THRESHOLD)
 
 
 if __name__ == "__main__":
