@@ -81,6 +81,7 @@ def test_the_snippets_run(page, kites, tmp_path, monkeypatch):
 
 def test_every_name_needs_only_import_hogdet():
     names = set(re.findall(r"(?<![\w/.-])hogdet((?:\.[A-Za-z]\w*)+)", MANUAL))
+    names -= {".h", ".wasm", ".mjs", ".d.mts"}  # An export's files.
     paths = [name.split(".")[1:] for name in names]
     for path in paths:
         reduce(getattr, path, hogdet)

@@ -27,7 +27,7 @@ def summary(
     """
     symmetry = plan.symmetry
     copies = [
-        *["mirrored"] * symmetry.mirror,
+        *["mirrored"] * bool(symmetry.mirror),
         *["in quarter turns"] * bool(symmetry.quarter_turns),
         *[f"turned up to {symmetry.rotation:g} degrees"] * bool(symmetry.rotation),
     ]
