@@ -136,7 +136,7 @@ def report(data):
         page.goto(path.as_uri())
         classes, alarms = (
             page.get_by_role("heading", name=name).bounding_box()["y"] - 10
-            for name in ("Classes", "The most confident false alarms")
+            for name in ("Classes", "The surest detections with no label")
         )
         for name, top, height in ("advice", 0, classes), ("mistakes", alarms, 290):
             part = {"x": 0, "y": top, "width": 1000, "height": height}
