@@ -30,7 +30,7 @@ from hogdet.training.workers import Workers
 # The probabilities of partial labels from which to look closer, and to act. Only a weak model
 # leaves real doubt, and its guesses would be mostly wrong.
 WORTH_A_SURVEY, CONVINCING = 0.08, 0.75
-SURVEY_SHARE, FEWEST_STEPS = 0.25, 100  # Of training's steps, for each half.
+SURVEY_SHARE, FEWEST_STEPS = 0.25, 40  # Of training's steps, for each half.
 
 
 class GapSurvey(NamedTuple):
