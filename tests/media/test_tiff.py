@@ -121,8 +121,10 @@ def test_the_channels_of_a_moment_are_one_picture(path, axes, options):
 
 @pytest.mark.parametrize("kind", ["imagej", "ome"])
 def test_a_stack_that_is_called_channels_only_by_default_keeps_its_pages(path, kind):
+    # tifffile's own choice of ImageJ's mode depends on its version.
+    plain = {"mode": "grayscale"} if kind == "imagej" else {}
     for stack in (np.stack([BANDS[..., :3]] * 2), np.concatenate([PLANES, PLANES])):
-        tifffile.imwrite(path, stack, **{kind: True})
+        tifffile.imwrite(path, stack, metadata=plain, **{kind: True})
         assert len(list(read_pages(path))) == len(stack)
     named = {"mode": "composite"} if kind == "imagej" else {"Channel": {"Name": ["dye"] * 12}}
     tifffile.imwrite(path, stack, metadata=named, **{kind: True})
