@@ -15,6 +15,9 @@ from hogdet.detection.search import Search
 from hogdet.features.descriptor import Descriptor
 from hogdet.learn.calibration import Calibration
 
+LEAST_ROWS = 48
+"""The least `rows_needed` of any model."""
+
 
 @dataclass(frozen=True)
 class Scores:

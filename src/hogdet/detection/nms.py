@@ -52,15 +52,7 @@ class Suppression:
         return Candidates.from_table(table[np.argsort(-table[:, 5], kind="stable")], found.oriented)
 
 
-def nms(
-    found: Candidates,
-    overlap: float,
-    cover: float = np.inf,
-    *,
-    by_class: bool = False,
-    temperature: float = 1.0,
-) -> Candidates:
+def nms(found: Candidates, overlap: float, cover: float = np.inf) -> Candidates:
     """Greedy suppression alone, best first. The boxes that agree closely with a winner move it."""
-    scores = found.scores / temperature
-    kept, boxes = greedy_nms(found.boxes, scores, found.class_id, overlap, cover, by_class)
+    kept, boxes = greedy_nms(found.boxes, found.scores, found.class_id, overlap, cover, False)
     return found.select(kept)._replace(boxes=boxes)

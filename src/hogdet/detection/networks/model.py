@@ -12,15 +12,13 @@ from hogdet.core.detections import Detections
 from hogdet.core.pickling import PicklesWithoutCaches
 from hogdet.detection.candidates import Candidates
 from hogdet.detection.crops import object_in_crop, zoomed
-from hogdet.detection.model import Model
+from hogdet.detection.model import LEAST_ROWS, Model
 from hogdet.detection.networks.proposer import ProposalNetwork
 from hogdet.detection.networks.verifier import Verifier
 from hogdet.detection.pyramid import Pyramid
 from hogdet.detection.search import Search
 from hogdet.features.descriptor import Descriptor
 from hogdet.kernels.search import whole
-
-LEAST_ROWS = 48
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -110,7 +108,7 @@ class NetworkModel(Model, PicklesWithoutCaches):
 
     def score_crops(self, crops: Sequence[Pyramid]) -> Floats:
         """The verifier finds the object in a loose crop by regression, and looks again there."""
-        sizes, zooms = [(each.width, each.height) for each in crops], self.crop_zooms
+        sizes, zooms = [each.size for each in crops], self.crop_zooms
         frames = {
             size: zoomed(object_in_crop(size, self.crop_margin), zooms) for size in set(sizes)
         }

@@ -13,7 +13,7 @@ from hogdet.core.arrays import Boxes, Floats, Planes
 from hogdet.core.detections import Detections
 from hogdet.detection.candidates import Candidates
 from hogdet.detection.crops import is_window, object_in_crop, zoomed
-from hogdet.detection.model import Model
+from hogdet.detection.model import LEAST_ROWS, Model
 from hogdet.detection.networks.verifier import Verifier
 from hogdet.detection.nms import Suppression
 from hogdet.detection.pyramid import Pyramid
@@ -31,7 +31,6 @@ from hogdet.learn.calibration import MARGIN_SLOPE, Calibration
 MARGIN = Calibration((MARGIN_SLOPE,), (0.0,))
 """With nothing to calibrate on, a score of 0 is even, and the SVM's margin 5% and 95%."""
 LOGIT = 0.25  # On the scale of an SVM's scores.
-LEAST_ROWS = 48
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -109,7 +108,7 @@ class TemplateModel(Model):
     def score_crops(self, crops: Sequence[Pyramid]) -> Floats:
         if self.verifier is None:
             return self._linear_scores(crops)
-        boxes = np.concatenate([_framing(self, (each.width, each.height))[1] for each in crops])
+        boxes = np.concatenate([_framing(self, each.size)[1] for each in crops])
         copies = [each for each in crops for _ in self.crop_zooms]
         logits, _ = self.verifier.look_at_each(copies, boxes)
         best: Floats = logits.reshape(len(crops), -1).max(axis=1)
