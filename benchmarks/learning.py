@@ -6,15 +6,13 @@ GENERAL is what sample_sets.py writes. Each run is kept in RESULTS and never rep
 file for each version of the code, and compare two with --against. Choose settings with
 --validation, which reads no test file.
 
-The bundled starter has learned from the training images of nine of these sets. With --starters,
-two are trained in FOLDER, each without half of the sets, unless they are there already, and every
-set uses the one that has not seen it.
+The bundled starter has learned from the training images of all these sets but one. With --starters,
+FOLDER holds two, each trained without half of the sets, and every set uses the one that has not
+seen it. If one is missing, the message says how to train it.
 """
 
 import argparse
 import json
-import subprocess
-import sys
 import time
 import tomllib
 from dataclasses import replace
@@ -44,13 +42,11 @@ class Run(NamedTuple):
     starter: bool | str
 
 
-def unseen_starter(name: str, data: Path, general: Path, folder: Path) -> str:
+def unseen_starter(name: str, folder: Path) -> str:
     half, file = sets.half_with(name), sets.starter_without(name, folder)
     if not file.exists():  # Half the data gets about half the effort.
-        folder.mkdir(parents=True, exist_ok=True)
-        script = Path(__file__).parents[1] / "scripts/train_starter.py"
-        command = [script, data, file, "--general", general, "--effort", "6", "--without", *half]
-        subprocess.run([sys.executable, *command], check=True)
+        options = f"{file} --effort 7 --without {' '.join(half)}"
+        raise SystemExit(f"Run scripts/train_starter.py DATA GENERAL CHECKOUTS LABELS {options}")
     return str(file)
 
 
@@ -119,14 +115,12 @@ def main() -> None:
         runs: dict[str, list[Run]] = {}
         names = options.sets or (sets.ALL if kept == 1 else sets.CROWDED)
         for seed, name in product(options.seeds, names):
-            starter = not options.starters or unseen_starter(
-                name, options.data, options.general, options.starters
-            )
+            starter = not options.starters or unseen_starter(name, options.starters)
             run = Run(**settings | {"name": name, "seed": seed, "kept": kept, "starter": starter})
             runs.setdefault(name, []).append(run)
             if run not in results:
-                home = options.data / "varied" if name in sets.VARIED else options.general
-                results[run] = measure(run, home / name, options.threads)
+                folder = sets.folder_of(name, options.data, options.general)
+                results[run] = measure(run, folder, options.threads)
                 with options.results.open("a") as file:
                     print(json.dumps({"run": run._asdict(), "figures": results[run]}), file=file)
 

@@ -27,6 +27,10 @@ def half_with(name: str) -> tuple[str, ...]:
     return HALVES[name in HALVES[1]]
 
 
+def folder_of(name: str, data: Path, general: Path) -> Path:
+    return (data / "varied" if name in VARIED else general) / name
+
+
 def starter_without(name: str, folder: Path) -> Path:
     return folder / f"without-{half_with(name)[0]}.hogdet"
 

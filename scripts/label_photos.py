@@ -1,4 +1,4 @@
-"""Find the people and vehicles in the public photos with DETR, since no source labels them all.
+"""Find the objects in the public photos with DETR, since no source labels them all.
 
     pip install torch torchvision transformers timm
     python scripts/label_photos.py CHECKOUTS out/detr.jsonl
@@ -20,7 +20,6 @@ from torch.nn.utils.fusion import fuse_conv_bn_weights
 from transformers import AutoModelForObjectDetection
 
 MODEL, LEAST_CONFIDENCE = "facebook/detr-resnet-50", 0.2
-CLASSES = "person", "bicycle", "car", "motorcycle", "bus", "truck"
 MEAN, DEVIATION = np.array([124, 116, 104]), np.array([58, 57, 57])
 # How many photos of each source, and the side of a square with as many pixels as DETR is shown.
 WORK = {
@@ -29,14 +28,15 @@ WORK = {
     "voc": (600, 384),
     "open_people": (1200, 416),
     "coco": (696, 416),
-    "open_cars": (500, 416),
+    "open_cars": (900, 416),
     "riders": (200, 416),
-    "bridges": (260, 576),
-    "bangladesh": (250, 480),
+    "bridges": (600, 576),
+    "bangladesh": (400, 480),
+    "indonesia": (400, 448),
     "open_vehicles": (300, 384),
     "manaus": (80, 576),
-    "motorways": (60, 576),
-    "inria": (400, 448),
+    "motorways": (120, 576),
+    "inria": (614, 448),
     "masks": (200, 384),
     "fddb": (200, 320),
 }
@@ -64,18 +64,18 @@ def fast_detr() -> torch.nn.Module:
 
 @torch.inference_mode()
 def find(model: torch.nn.Module, picture: Image.Image, side: int) -> list[list]:
-    """Rows of a class, a confidence and a box."""
+    """Rows of the likeliest class, the confidence that it is an object, and a box."""
     # Few distinct sizes, since PyTorch prepares its convolutions anew for each.
     size = np.multiply(picture.size, side / np.sqrt(np.prod(picture.size)) / 32).round() * 32
     pixels = np.asarray(picture.resize(size.astype(int).tolist(), Image.Resampling.BILINEAR))
     inputs = torch.from_numpy((pixels[None] - MEAN) / DEVIATION).permute(0, 3, 1, 2)
     queries = model.model(pixel_values=inputs.bfloat16()).last_hidden_state[0].float()
-    columns = [model.config.label2id[name] for name in CLASSES]
-    chances = model.class_labels_classifier(queries).softmax(-1)[:, columns]
+    chances = model.class_labels_classifier(queries).softmax(-1)[:, :-1]  # The last is "nothing".
     centres, sizes = model.bbox_predictor(queries).sigmoid().split(2, dim=1)
     boxes = torch.hstack([centres - sizes / 2, centres + sizes / 2]).clip(0, 1)
+    names = model.config.id2label
     return [
-        [CLASSES[chance.argmax()], *(round(value, 4) for value in [float(chance.sum()), *box])]
+        [names[int(chance.argmax())], *(round(value, 4) for value in [float(chance.sum()), *box])]
         for chance, box in zip(chances, boxes.tolist(), strict=True)
         if chance.sum() > LEAST_CONFIDENCE
     ]

@@ -68,9 +68,13 @@ class Library:
         """The photos that DETR has labelled."""
         return [each for name in sources for each in self.photos(name) if each.key in self._found]
 
+    def rows(self, photo: Photo) -> list[list]:
+        """Each is a class, a confidence and a box."""
+        return self._found.get(photo.key, [])
+
     def found(self, photo: Photo, *classes: str) -> tuple[np.ndarray, np.ndarray]:
         """DETR's boxes of these classes, and its confidence in each."""
-        rows = [row[1:] for row in self._found.get(photo.key, []) if row[0] in classes]
+        rows = [row[1:] for row in self.rows(photo) if row[0] in classes]
         table = np.reshape(rows, (-1, 5))
         return table[:, 1:], table[:, 0]
 
@@ -108,6 +112,14 @@ def spoiled(picture: Image.Image, random: np.random.Generator) -> Image.Image:
         pixels += float(random.uniform(0.005, 0.04)) * random.standard_normal(shape, np.float32)
     picture = Image.fromarray((pixels.clip(0, 1) * 255).astype(np.uint8))
     return picture.convert("L").convert("RGB") if random.random() < 0.1 else picture
+
+
+def stretched(
+    picture: Image.Image, boxes: np.ndarray, random: np.random.Generator
+) -> tuple[Image.Image, np.ndarray]:
+    """Taller or wider, as things look from above or from the side."""
+    size = (picture.size * np.exp(random.normal(0, 0.13) * np.array([1, -1]))).round().astype(int)
+    return picture.resize(size.tolist()), boxes * np.tile(size / picture.size, 2)
 
 
 def dataset(
@@ -156,7 +168,7 @@ def trained(
     **settings: object,
 ) -> hogdet.Detector:
     """A model that looks for objects from `least` pixels tall. The settings are a recipe's."""
-    recipe = hogdet.Recipe(mirror=True, folds=12, memory_mb=6000, **settings)
+    recipe = hogdet.Recipe(mirror=True, folds=12, memory_mb=9000, **settings)
     with tempfile.TemporaryDirectory() as folder:
         data = dataset(examples, name, 0.85 * least, Path(folder), retouch)
         detector = hogdet.train(data, recipe=recipe, complete=True, threads=1)

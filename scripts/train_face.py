@@ -17,7 +17,7 @@ LEAST_HEIGHT = 16.0
 # A face runs from hairline to chin. One source's boxes start at the crown, the other's at the brow.
 TOP_MOVES = {"fddb": 0.15, "masks": -0.12}
 FDDB_TO_LEARN = 2400  # The rest are for scoring.
-THRESHOLD = 0.8  # Training's own suits photos that hold faces, and many hold none.
+THRESHOLD = 0.85  # Training's own suits photos that hold faces, and many hold none.
 SURE, LIKELY, DOUBTFUL = 0.85, 0.3, 0.15
 
 
@@ -64,8 +64,8 @@ def among_people(library: Library, first: hogdet.Detector, photo: Photo) -> Exam
 
 def first_model(library: Library) -> hogdet.Detector:
     examples = with_labels(library)
-    examples = examples[:FDDB_TO_LEARN:2] + examples[FDDB_TO_LEARN:] + faceless(library)[::3]
-    return trained(examples, "face", LEAST_HEIGHT, rotation=15, effort=0.9)
+    examples += faceless(library)[::3]
+    return trained(examples, "face", LEAST_HEIGHT, rotation=15, effort=2, weight_decay=0.04)
 
 
 def all_examples(library: Library, first: hogdet.Detector) -> list[Example]:
@@ -73,13 +73,14 @@ def all_examples(library: Library, first: hogdet.Detector) -> list[Example]:
         each.completed(*found_by(first, each.photo), SURE, DOUBTFUL)
         for each in with_labels(library)
     ]
-    everyday = library.seen("coco", "open_people", "riders")
+    examples += examples[FDDB_TO_LEARN:]  # Crowds and masks are scarce. These copies are spoiled.
+    everyday = library.seen("coco", "open_people", "riders", "inria")
     examples += [among_people(library, first, photo) for photo in everyday]
     return examples + faceless(library)
 
 
 def final_model(examples: list[Example]) -> hogdet.Detector:
-    detector = trained(examples, "face", LEAST_HEIGHT, rotation=25, effort=5, weight_decay=0.04)
+    detector = trained(examples, "face", LEAST_HEIGHT, rotation=25, effort=22, weight_decay=0.04)
     return detector.with_threshold(THRESHOLD)
 
 

@@ -77,15 +77,13 @@ def trained(dataset: hogdet.Dataset, threads: int | None) -> hogdet.Detector:
         model.proposer,
         size_range=(LEAST_HEIGHT, math.inf),
         least_in_small_images=LEAST_IN_SMALL_IMAGES,
+        floor=-2.5,  # A proposer that has learned for this long hardly ever scores a person lower.
     )
     summary = model.summary.replace(
         f"from {model.proposer.size_range[0]:.0f} pixels tall",
         f"from {LEAST_HEIGHT:.0f} pixels tall, or {LEAST_IN_SMALL_IMAGES:.0f} in small images",
     )
-    # More looks than the default find more of the people who hide one another.
-    shortlist = replace(model.verifier.shortlist, looks_an_image=24.0, looks_an_object=3.0)
-    verifier = replace(model.verifier, shortlist=shortlist)
-    return hogdet.Detector(replace(model, proposer=proposer, verifier=verifier, summary=summary))
+    return hogdet.Detector(replace(model, proposer=proposer, summary=summary))
 
 
 def main() -> None:

@@ -13,6 +13,7 @@ from hogdet.storage.model_file import BUNDLED
 
 LEAST_HEIGHT, SEARCHED_FROM, SEARCHED_IN_SMALL_IMAGES = 40.0, 85.0, 45.0
 THRESHOLD, MOST_COVERED = 0.6, 0.8  # Training's own let a part of a person count as another.
+FLOOR, PROMISING = -2.0, -1.0  # For a first and a second look. Lower ones only cost time.
 OWN_LABELS = "coco", "lobbies", "classroom", "indonesia"
 
 
@@ -39,17 +40,22 @@ def all_examples(library: Library) -> list[Example]:
 def settled(detector: hogdet.Detector) -> hogdet.Detector:
     """It searches the sizes that `pedestrian` does."""
     model = searching_from(detector, SEARCHED_FROM).with_threshold(THRESHOLD).model
-    model = replace(
-        model,
-        proposer=replace(model.proposer, least_in_small_images=SEARCHED_IN_SMALL_IMAGES),
-        suppression=replace(model.suppression, cover=MOST_COVERED),
+    proposer = replace(model.proposer, least_in_small_images=SEARCHED_IN_SMALL_IMAGES, floor=FLOOR)
+    suppression = replace(model.suppression, cover=MOST_COVERED)
+    verifier = replace(model.verifier, promising=PROMISING)
+    return hogdet.Detector(
+        replace(model, proposer=proposer, verifier=verifier, suppression=suppression)
     )
-    return hogdet.Detector(model)
 
 
 def final_model(examples: list[Example]) -> hogdet.Detector:
     settings = {"starter": BUNDLED / "pedestrian.hogdet", "context": 1.3, "verifier_cell": 6}
-    return settled(trained(examples, "person", LEAST_HEIGHT, rotation=0, effort=4, **settings))
+    settings |= {
+        "rotation": 0,
+        "effort": 4,
+        "weight_decay": 0.03,
+    }  # Five times as long is no better.
+    return settled(trained(examples, "person", LEAST_HEIGHT, **settings))
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ The bundled one learns from all of them.
 """
 
 import numpy as np
+from drawn_plates import PAINTS, with_drawn_plate
 from photo_sources import Photo
 from photo_training import (
     VEHICLES,
@@ -15,6 +16,7 @@ from photo_training import (
     command_line,
     found_by,
     searching_from,
+    stretched,
     trained,
 )
 from PIL import Image, ImageOps
@@ -23,21 +25,10 @@ import hogdet
 from hogdet.core import boxes as geometry
 
 LEAST_HEIGHT = 10.0
-SEARCHED_FROM = 22.0  # For a square plate. A level goes by area, and so finds wide ones less tall.
+SEARCHED_FROM = 19.0  # For a square plate. A level goes by area, and so finds wide ones less tall.
 SOURCES = {"vietnam": 657, "mixed_plates": 762, "romania": 400, "open_plates": 350}
 SURE, DOUBTFUL = 0.8, 0.1
-REPAINTED_SHARE, OBLIQUE_SHARE, CLOSE_SHARE = 0.25, 0.35, 0.06
-# Ink and ground, as countries that the sources lack have them.
-PAINTS = (
-    ("#111", "#eb2"),
-    ("#111", "#eb2"),
-    ("#eee", "#14a"),
-    ("#ddd", "#111"),
-    ("#ddd", "#111"),
-    ("#eee", "#a22"),
-    ("#111", "#7d9"),
-    ("#a11", "#eee"),
-)
+REPAINTED_SHARE, DRAWN_SHARE, OBLIQUE_SHARE, CLOSE_SHARE = 0.2, 0.35, 0.3, 0.08
 
 
 def labelled(photo: Photo) -> Example:
@@ -74,12 +65,14 @@ def varied(
 ) -> tuple[Image.Image, np.ndarray]:
     picture, (width, height) = repainted(picture, plates, random), geometry.sizes(plates)[0]
     # Only a wide box is sure to hold a level plate, whose corners are then known.
+    if width > 1.8 * height > 14 and random.random() < DRAWN_SHARE:
+        plates[0] = with_drawn_plate(picture, plates[0], random)
     if width > 2 * height and random.random() < OBLIQUE_SHARE:
         picture, plates = oblique(picture, plates, random)
     if len(plates) == 1 and width > 60 and random.random() < CLOSE_SHARE:
         part = (plates[0] + width * random.uniform(0.03, 0.3, 4) * [-1, -1, 1, 1]).round()
         picture, plates = picture.crop(part.tolist()), plates - np.tile(part[:2], 2)
-    return picture, plates
+    return stretched(picture, plates, random)
 
 
 def with_labels(library: Library) -> list[Example]:
@@ -107,21 +100,23 @@ def on_vehicles(library: Library, first: hogdet.Detector, photo: Photo) -> Examp
 
 def first_model(library: Library) -> hogdet.Detector:
     examples = with_labels(library) + plateless(library)[::3]
-    return trained(examples, "plate", LEAST_HEIGHT, varied, rotation=8, effort=0.9)
+    return trained(examples, "plate", LEAST_HEIGHT, varied, rotation=8, effort=2, weight_decay=0.08)
 
 
 def all_examples(library: Library, first: hogdet.Detector) -> list[Example]:
     examples = [
         each.completed(*found_by(first, each.photo), 0.95, 0.3) for each in with_labels(library)
     ]
-    streets = library.seen("open_cars", "open_vehicles", "voc", "bangladesh", "riders")
+    streets = library.seen(
+        "open_cars", "open_vehicles", "voc", "bangladesh", "indonesia", "bridges"
+    )
     found = [on_vehicles(library, first, photo) for photo in streets]
     again = [each for each in examples if each.photo.source != "romania"]
-    return examples + again + [each for each in found if len(each.boxes)] + plateless(library)
+    return examples + again + 2 * [each for each in found if len(each.boxes)] + plateless(library)
 
 
 def final_model(examples: list[Example]) -> hogdet.Detector:
-    settings = {"rotation": 12, "effort": 3, "weight_decay": 0.08}
+    settings = {"rotation": 12, "effort": 12, "weight_decay": 0.08}
     detector = trained(examples, "plate", LEAST_HEIGHT, varied, **settings)
     return searching_from(detector, SEARCHED_FROM)
 

@@ -49,7 +49,7 @@ class Detector:
         seed: int = 0,
         threads: int | None = None,
     ) -> "Detector":
-        """Learn in about a second from a few boxes. The other objects need no label.
+        """Learn in a fraction of a second from a few boxes. The other objects need no label.
 
         rotation: how many degrees objects may turn, either way. By default, the examples tell.
         """

@@ -21,12 +21,8 @@ def offsets_to(boxes: Boxes, targets: Boxes) -> Floats:
 
 def moved(boxes: Boxes, offsets: Floats, limit: float = np.inf) -> Boxes:
     """The inverse of `offsets_to`, with each of the first four held within the limit."""
-    if boxes.shape[1] == 4:
-        return move_boxes(boxes, offsets, limit)
-    level = move_boxes(boxes[:, :4], offsets[:, :4], limit)
-    shift = geometry.centres(level) - geometry.centres(boxes)
-    level += np.tile(rotated(shift, boxes[:, 4]) - shift, 2)
-    return np.hstack([level, boxes[:, 4:] + offsets[:, 4:]])
+    better = move_boxes(boxes, offsets, limit)
+    return better if boxes.shape[1] == 4 else np.hstack([better, boxes[:, 4:] + offsets[:, 4:]])
 
 
 def rotated(points: Floats, angles: Floats) -> Floats:

@@ -98,16 +98,17 @@ def moved(box: Value, offsets: Value, limit: Value, angle: Value | None = None) 
 
 
 def move_boxes(boxes: Boxes, offsets: Floats, limit: float) -> Boxes:
+    """A fifth column of the boxes is their angle."""
     result = np.empty((len(boxes), 4))
-    _move(as_rows(boxes), as_rows(offsets), limit, result)
+    _move(as_rows(boxes), as_rows(offsets), limit, result, turned=boxes.shape[1] == 5)
     return result
 
 
 @brief_kernel
-def _move(boxes: Array, offsets: Array, limit: Value, result: Array) -> None:
+def _move(boxes: Array, offsets: Array, limit: Value, result: Array, *, turned: bool) -> None:
     for index in loop(boxes.shape[0]):
         box, offset = (each.load(index, 0, lanes=4) for each in (boxes, offsets))
-        result[index, 0] = moved(box, offset, limit)
+        result[index, 0] = moved(box, offset, limit, boxes[index, 4] if turned else None)
 
 
 def frame_boxes(boxes: Boxes, aspect: float, room: tuple[float, float], framing: str) -> Boxes:

@@ -73,6 +73,11 @@ def sigmoid(logits: Floats) -> Floats:
     return probabilities
 
 
+def logit(probabilities: Floats | float) -> Floats:
+    logits: Floats = np.log(np.divide(probabilities, 1 - probabilities))
+    return logits
+
+
 def _newton(scores: Floats, targets: Floats, weights: Floats, prior: Floats, pull: float) -> Floats:
     """Minimise the cross-entropy plus pull / 2 * |line - prior|², halving steps that overshoot."""
     inputs = np.column_stack([scores, np.ones(len(scores))])

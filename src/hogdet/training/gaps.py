@@ -50,7 +50,7 @@ def may_have_gaps(images: Images, plan: Plan, trained: Trained) -> bool:
     """Whether a model that took the labels for complete leaves any doubt of it."""
     if not undecided(images).any():
         return False
-    estimate = estimate_share(trained.held_out, trained.model.suppression)
+    estimate = estimate_share(trained.unlearned or trained.held_out, trained.model.suppression)
     return plan.folds.count == 1 or estimate.partial > WORTH_A_SURVEY
 
 

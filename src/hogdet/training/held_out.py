@@ -53,6 +53,8 @@ class Trained(NamedTuple):
     finish: Callable[[Any], tuple[Model, int]] = lambda model: (model, 0)
     """Given the calibrated model, does the rest of the learning. It also returns how many
     unlabelled pictures it used."""
+    unlearned: HeldOut | None = None
+    """Finds in more images than `held_out`, by a model too small to learn their labels by heart."""
 
 
 def as_truth(image: LabelledImage, learned: Flags | bool = False) -> LabelledImage:

@@ -66,7 +66,8 @@ def _marked(
 
     A part of a labelled object, or a group of them, says nothing either way.
     """
-    found = nms(suppression.apply(found, image.size), 0.4, 0.7).select(slice(MOST_DETECTIONS))
+    found = nms(suppression.apply(found, image.size), Suppression.overlap, Suppression.cover)
+    found = found.select(slice(MOST_DETECTIONS))
     logits, boxes = found.scores / suppression.temperature, outlines(found.boxes)
     labels = outlines_in(image)
     on_label = geometry.nearest(boxes, labels[~image.ignore])[1] >= 0.4

@@ -93,7 +93,7 @@ class NetworkRecipe(Recipe):
     """The default detector."""
 
     effort: float = 1.0
-    weight_decay: float = 0.03
+    weight_decay: float = 0.15
     context: float | None = None
     verifier_cell: int | None = None
 

@@ -19,6 +19,7 @@ from hogdet.detection.pyramid import Pyramid
 from hogdet.detection.search import Search
 from hogdet.features.descriptor import Descriptor
 from hogdet.kernels.search import whole
+from hogdet.learn.calibration import logit
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -89,7 +90,7 @@ class NetworkModel(Model, PicklesWithoutCaches):
             self.verifier.compiled(verifier_code),
             self.suppression.settings,
             lines,
-            float(((np.log(least / (1 - least)) - lines[:, 1]) / lines[:, 0]).min()),
+            float(((logit(least) - lines[:, 1]) / lines[:, 0]).min()),
         )
 
     def _compiled_for(self, channels: int) -> whole.CompiledModel:

@@ -46,7 +46,7 @@ def describe(
 
 
 def describe_proposals(
-    model: NetworkModel, starter: Verifier, images: Images, random: np.random.Generator
+    model: NetworkModel, images: Images, random: np.random.Generator
 ) -> Described:
     """Many proposals, where the verifier moves them to, and some boxes that lie anywhere.
 
@@ -69,7 +69,7 @@ def describe_proposals(
         is_random = np.arange(len(boxes)) >= len(hits.boxes)
         parts.append((np.full(len(boxes), index), boxes, scores, is_random))
     image, boxes, scores, is_random = map(np.concatenate, zip(*parts, strict=True))
-    return Described(image, boxes, scores, is_random, describe(starter, images, image, boxes))
+    return Described(image, boxes, scores, is_random, describe(verifier, images, image, boxes))
 
 
 def describe_examples(

@@ -1,16 +1,16 @@
-"""A detector from a few examples, in about a second.
+"""A detector from a few examples, in a fraction of a second.
 
-The networks learn as in any training, only briefly, and three times: from the examples, from the
-proposals that match those, and from what they then find themselves.
+The proposal network takes a few steps on the examples, and those of its proposals that match them
+become labels. Both networks then learn from these as in any training, only briefly.
 """
 
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
 from hogdet.core import boxes as geometry
 from hogdet.core.words import counted
+from hogdet.datasets import LabelledImage
 from hogdet.detection.networks.model import NetworkModel
 from hogdet.detection.nms import Suppression
 from hogdet.detection.search import Search
@@ -33,8 +33,9 @@ from hogdet.training.portraits import linearised
 from hogdet.training.recipe import NetworkRecipe
 from hogdet.training.workers import Workers
 
-STEPS, PROPOSER_RATE, VERIFIER_RATE = 30, 0.015, 0.01
-FIRST_STEPS = 15  # Of the verifier, which at first need only learn how the examples are framed.
+# On eight sets, twice the samples gain a point of F1, and a round on the model's own finds none.
+PROPOSER_STEPS, VERIFIER_STEPS, BATCH = 15, 24, 32
+PROPOSER_RATE, VERIFIER_RATE, WEIGHT_DECAY = 0.03, 0.02, 0.03
 LIKELY, POSSIBLE = 0.7, 0.3  # Confidences: what is an object, and what is no background.
 FLOOR = -5.6  # A proposer that has seen so little gets more tries.
 SHORTLIST = Shortlist(budget=6.0, looks_an_image=24.0, looks_an_object=3.0)
@@ -54,26 +55,53 @@ def learn_from_examples(
     symmetry = symmetry_of(images, _untrained(images, start, Symmetry(False), random).verifier)
     symmetry = symmetry if rotation is None else replace(symmetry, rotation=min(rotation, 180))
     model = _untrained(images, start, symmetry, random)
-    learn, starter = (
-        partial(_learn, symmetry=symmetry, random=random, workers=workers),
-        model.verifier,
-    )
+    # An object that turns takes longer to learn, and its unlabelled fellows must outlast that.
+    effort = 1 + TURNING * symmetry.rotation / 180
 
-    model = learn(model, images, FIRST_STEPS, mine=False)
-    matched = with_matches(images, model, starter, symmetry, random)
-    # The first verifier has met no hard negatives, and is a worse start than the starter.
-    model = learn(replace(model, verifier=starter), matched, STEPS)
-    found = (
-        model.search(images.pyramid(i), Search(min_confidence=POSSIBLE)) for i in range(len(images))
-    )
-    labelled = images.changed(
-        each if given.complete else with_finds(each, finds, LIKELY, POSSIBLE)
-        for given, each, finds in zip(
-            images.dataset.images, matched.dataset.images, found, strict=True
+    def schedule(steps: int, rate: float) -> Schedule:
+        return Schedule("Learning", round(effort * steps), rate, WEIGHT_DECAY, len(images))
+
+    def taught_to_propose(model: NetworkModel, known: TrainingSet) -> NetworkModel:
+        # The starter knows no angles.
+        own = schedule(PROPOSER_STEPS * (1 + images.oriented), PROPOSER_RATE)
+        proposer = train_proposer(model.proposer, known, known.proposed({}), own, random, workers)
+        return replace(model, proposer=proposer)
+
+    def taught(model: NetworkModel, labelled: Images) -> NetworkModel:
+        known = _training_set(labelled, symmetry)
+        model = taught_to_propose(model, known)
+        hits = {
+            index: SHORTLIST.best(
+                model.propose(images.pyramid(index), Search()),
+                SHORTLIST.looks(images[index].size, model.size_range[0]),
+            )
+            for index in range(len(images))
+        }
+        verifier = replace(
+            model.verifier, second_look="mirrored" if known.symmetry.mirror else "same"
         )
-    )
-    model = learn(model, labelled, STEPS)
+        own = schedule(VERIFIER_STEPS, VERIFIER_RATE)
+        verifier = train_verifier(
+            verifier, known, known.proposed(hits), own, random, workers, BATCH
+        )
+        return replace(model, verifier=verifier)
+
+    given = _training_set(images, symmetry)
+    given.most_pull[given.most_pull < 1] /= effort**2
+    model = taught_to_propose(model, given)
+    matched = with_matches(images, model, symmetry, random)
+    model = taught(model, matched)
+    if symmetry.turns:  # Matching misses many such objects.
+        model = taught(model, _with_own_finds(images, matched, model))
     return replace(model, linearised=linearised(images, model.verifier, random, workers))
+
+
+def _with_own_finds(given: Images, matched: Images, model: NetworkModel) -> Images:
+    def filled(index: int) -> LabelledImage:
+        found = model.search(given.pyramid(index), Search(min_confidence=POSSIBLE))
+        return with_finds(matched[index], found, LIKELY, POSSIBLE)
+
+    return given.changed(given[i] if given[i].complete else filled(i) for i in range(len(given)))
 
 
 def _untrained(
@@ -103,33 +131,7 @@ def _untrained(
     )
 
 
-def _learn(
-    model: NetworkModel,
-    images: Images,
-    verifier_steps: int,
-    *,
-    mine: bool = True,
-    symmetry: Symmetry,
-    random: np.random.Generator,
-    workers: Workers,
-) -> NetworkModel:
-    """Both networks take a few steps. With `mine`, the verifier sees the proposer's mistakes."""
+def _training_set(images: Images, symmetry: Symmetry) -> TrainingSet:
     if any(len(each.rejected) for each in images.dataset.images):
         symmetry = replace(symmetry, mirror=False)  # A lookalike may be a mirror image.
-    known = TrainingSet(images, symmetry, Folds(1, np.zeros(len(images), int)))
-    # An object that turns takes longer to learn, and its unlabelled fellows must outlast that.
-    effort = 1 + TURNING * symmetry.rotation / 180
-    if not mine:
-        known.most_pull[known.most_pull < 1] /= effort**2
-    schedule = Schedule(
-        "Learning", round(effort * STEPS), PROPOSER_RATE, NetworkRecipe.weight_decay, True
-    )
-    proposer = train_proposer(model.proposer, known, known.proposed({}), schedule, random, workers)
-    hits = {}
-    for index in range(len(images) if mine else 0):
-        looks = SHORTLIST.looks(images[index].size, model.size_range[0])
-        hits[index] = SHORTLIST.best(proposer.scan(images.pyramid(index), Search()), looks)
-    schedule = schedule._replace(steps=round(effort * verifier_steps), rate=VERIFIER_RATE)
-    verifier = replace(model.verifier, second_look="mirrored" if symmetry.mirror else "same")
-    verifier = train_verifier(verifier, known, known.proposed(hits), schedule, random, workers)
-    return replace(model, proposer=proposer, verifier=verifier)
+    return TrainingSet(images, symmetry, Folds.none(len(images)))

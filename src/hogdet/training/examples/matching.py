@@ -13,7 +13,6 @@ from hogdet.core import turned
 from hogdet.core.arrays import Boxes, Flags, Floats, Ints
 from hogdet.detection.candidates import Candidates, outlines
 from hogdet.detection.networks.model import NetworkModel
-from hogdet.detection.networks.verifier import Verifier
 from hogdet.detection.nms import nms
 from hogdet.learn.discriminant import fit_discriminant
 from hogdet.training.data.images import Images, with_guesses
@@ -38,7 +37,6 @@ LEAST_TYPICAL = 0.3  # Of an example's likeness to itself. So a lone object matc
 def with_matches(
     images: Images,
     model: NetworkModel,
-    starter: Verifier,
     symmetry: Symmetry,
     random: np.random.Generator,
 ) -> Images:
@@ -46,10 +44,8 @@ def with_matches(
 
     Objects that turn are often missed, so their pictures stay partly labelled.
     """
-    seen, (image, objects, class_id) = (
-        describe_proposals(model, starter, images, random),
-        images.objects,
-    )
+    starter, (image, objects, class_id) = model.verifier, images.objects
+    seen = describe_proposals(model, images, random)
     examples = describe_examples(starter, images, symmetry, random)
     # Side by side, the images are one, in which no two images' boxes meet.
     shift = 2.0 * images.sizes.max() * images.level(np.array([[1, 0, 1, 0]]))[0]

@@ -12,6 +12,7 @@ from hogdet.kernels.network.product import BLOCK
 from hogdet.learn.backprop import Backprop
 from hogdet.learn.layers import Convolution
 from hogdet.learn.optimiser import Optimiser
+from hogdet.training.data.views import Views
 from hogdet.training.workers import Workers
 
 # A gain brings offsets to the scale of logits, so that both shape the hidden layers. The five of a
@@ -22,10 +23,12 @@ WARM_UP = 0.05  # The share of the steps over which the learning rate rises. It 
 GREY_SHARE = 0.05  # So that a colour model also works on grey images.
 COLOUR_GAIN, BRIGHTNESS, COLOUR_CAST = 0.2, 0.35, 0.2  # Deviations, in the inputs' units.
 ODD_LIGHT_SHARE, ODD_LIGHT = 0.2, 6.0  # Some samples get a cast so many times as strong.
-MOST_DRAWN = 150 * 2**20  # Bytes of crops.
+MOST_DRAWN, SAMPLES_A_VISIT = 150 * 2**20, 4  # The first is in bytes of crops.
+BLURRED_SHARE = 0.3  # New objects may be smaller or less sharp than the labelled ones.
 
 
 class Minibatches(NamedTuple):
+    views: Views
     crops: Planes
     extras: Floats
     gradient: Callable[[slice, Floats], Floats]
@@ -39,7 +42,8 @@ class Schedule(NamedTuple):
     steps: int
     rate: float
     weight_decay: float
-    all_decoded: bool
+    images: float
+    """How many the samples come from, or infinity if each visit must decode one."""
 
 
 def train_layers(
@@ -59,13 +63,14 @@ def train_layers(
     layers = for_training(layers, offsets)
     optimiser, network = Optimiser(layers, schedule.weight_decay), None
     # Drawing often lets the samples follow what the network gets wrong, but visits every image.
-    each = -(-steps // 4)
-    each = min(each, 48 if schedule.all_decoded else MOST_DRAWN // (3 * batch * side**2))
+    each = max(48, SAMPLES_A_VISIT * schedule.images / batch)
+    each = int(min(each, -(-steps // 4), MOST_DRAWN // (3 * batch * side**2)))
     for step in range(steps):
         if step % each == 0:
             samples = draw(min(each, steps - step) * batch)
         rows = slice(step % each * batch, (step % each + 1) * batch)
-        inputs = network_inputs(cell, samples.crops[rows], samples.extras[rows])
+        crops = _blurred(samples.crops[rows], random)
+        inputs = network_inputs(cell, crops, samples.extras[rows])
         _jitter_colour(inputs[:, :, COLOUR, : side // cell], random)
         _occlude(inputs, side // cell, samples.occluded, random)
         network = network or Backprop(layers, inputs, side // cell)
@@ -83,6 +88,20 @@ def offset_gradient(outputs: Floats, offsets: Floats, weights: Floats) -> Floats
     """The gradient of the smooth L1 loss, which a few wrong labels cannot sway."""
     gradient: Floats = np.clip(outputs - OFFSET_GAINS[offsets.shape[-1]] * offsets, -1, 1)
     return gradient * (OFFSET_WEIGHT * weights[..., None])
+
+
+def _blurred(crops: Planes, random: np.random.Generator) -> Planes:
+    """In place, by the mean of 3x3 pixels, and half of those twice."""
+    chosen = np.flatnonzero(random.random(len(crops)) < BLURRED_SHARE)
+    sums = crops[chosen].astype(np.uint16)
+    for some in (sums, sums[: len(sums) // 2]):
+        for lines in (some, some.swapaxes(2, 3)):
+            lines[:, :, 1:-1] += lines[:, :, :-2] + lines[:, :, 2:]
+            lines[:, :, [0, -1]] *= 3
+        some += 4
+        some //= 9
+    crops[chosen] = sums
+    return crops
 
 
 def _jitter_colour(colour: Floats, random: np.random.Generator) -> None:

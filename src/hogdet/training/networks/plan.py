@@ -18,7 +18,7 @@ CELLS = 12  # Across the verifier's window.
 CONTEXT = 1.5  # That window, in boxes.
 LARGE = 80  # Objects of this size have the detail for cells of 6 pixels, and not just 4.
 OBJECT_SIZES = 18.0, 28.0  # In a level's pixels. Small objects get fewer, and so little enlarging.
-FEWEST_STEPS, STEPS_FOR_TEN, STEPS_FOR_A_HUNDRED = 50, 410, 1650
+FEWEST_STEPS, STEPS_FOR_TEN, STEPS_FOR_A_HUNDRED = 50, 500, 1900
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,9 +28,6 @@ class NetworkPlan:
     """Both as they will be, but for their layers."""
     steps: int
     """Of the verifier, at the most."""
-    weight_decay: float
-    all_decoded: bool
-    """Whether the images fit the memory budget, so that cutting samples costs no decoding."""
 
 
 def plan_networks(
@@ -65,6 +62,7 @@ def plan_networks(
         layers=(),
         squaring=0.0 if crops else float(variety) / 2,
         size_limits=(1.0, 1.0) if crops else (smallest, largest),
+        proposer_weight=0.45,
         second_look="mirrored" if symmetry.mirror else "same",
     )
     if images.oriented:
@@ -73,13 +71,7 @@ def plan_networks(
         # The second look is cut at a better angle, and so measures better.
         verifier = replace(verifier, oriented=True, shortlist=shortlist, second_weight=0.8)
 
-    return NetworkPlan(
-        proposer,
-        verifier,
-        max(round(recipe.effort * _steps(images)), 10),
-        recipe.weight_decay,
-        all_decoded=images.cache.holds_all,
-    )
+    return NetworkPlan(proposer, verifier, max(round(recipe.effort * _steps(images)), 10))
 
 
 def _steps(images: Images) -> float:

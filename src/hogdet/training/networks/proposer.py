@@ -51,7 +51,7 @@ def train_proposer(
             return np.dstack([errors, moves]).reshape(outputs.shape)
 
         crops = cut_all(training_set.images, patches, _WINDOW, workers)
-        return Minibatches(crops, np.zeros((count, 2)), gradient)
+        return Minibatches(patches, crops, np.zeros((count, 2)), gradient)
 
     layers = train_layers(
         network.layers, draw, (BATCH, PATCH, CELL), schedule, random, workers, 4 + network.oriented

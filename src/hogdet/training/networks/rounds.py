@@ -1,5 +1,6 @@
 """Both networks learn in rounds, and each round's mistakes are the next one's hard negatives."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -22,7 +23,7 @@ from hogdet.training.plan import Plan, overlap_limits
 from hogdet.training.recipe import NetworkRecipe
 from hogdet.training.workers import Workers
 
-PROPOSER_STEPS = 1.2  # For each of the verifier's, which take five times as long.
+PROPOSER_STEPS = 0.7  # For each of the verifier's, which take three times as long.
 RATE = 0.02
 # Training sees more proposals than detection will.
 TRAINING_FLOOR, TRAINING_BUDGET, SPARE_LOOKS = -5.6, 4.0, 72
@@ -44,70 +45,84 @@ class NetworkLearner:
     ) -> None:
         self.images, self.recipe, self.plan = images, recipe, plan
         self.random, self.workers = random, workers
-        names = images.dataset.class_names
         own = plan_networks(images, plan.posed, recipe, plan.symmetry)
-        start = starting_layers(recipe.starter, random).with_classes(len(names))
-        start = start.with_angles(images.oriented)
         self.steps = own.steps
         self.model = NetworkModel(
-            class_names=names,
-            proposer=replace(own.proposer, layers=start.proposer),
-            verifier=replace(own.verifier, layers=start.verifier),
+            class_names=images.dataset.class_names,
+            proposer=own.proposer,
+            verifier=own.verifier,
             suppression=Suppression(*overlap_limits(images, by_class=True)),
             calibration=Calibration(),
             crop_calibration=Calibration(),
         )
+        self.start_again()
         self.scanned = images.some(max(IMAGES_TO_SCAN, own.steps // STEPS_AN_IMAGE), random)
         self._hits: dict[int, Candidates] = {}
 
+    def start_again(self) -> None:
+        """From the starter's layers."""
+        model, start = self.model, starting_layers(self.recipe.starter, self.random)
+        start = start.with_classes(len(model.class_names)).with_angles(self.images.oriented)
+        self.model = replace(
+            model,
+            proposer=replace(model.proposer, layers=start.proposer),
+            verifier=replace(model.verifier, layers=start.verifier),
+        )
+
     def learn(self, share: float, without: int = -1) -> None:
         """For that share of the steps, from everything but one fold."""
-        examples = TrainingSet(self.images, self.plan.symmetry, self.plan.folds, without)
-        image, boxes, weights = examples.proposed(self._hits)
-        assigned = assign(self.images, image, boxes)
-        wrong = Weighted(
-            image, boxes, weights**2 * (assigned.known & (assigned.overlap < POOR_FIT))
-        )
-        schedule = self._schedule("Training the proposal network", PROPOSER_STEPS * share)
-        proposer = train_proposer(
-            self.model.proposer, examples, wrong, schedule, self.random, self.workers
-        )
-        self.model = replace(self.model, proposer=proposer)
-        self._hits = self._scan()
-        proposed = examples.proposed(self._hits)
-        schedule = self._schedule("Training the verifier", share)
+        examples = self.training_set(without)
+        proposed = self.learn_to_propose(examples, share)
+        schedule = self.schedule("Training the verifier", share)
         verifier = train_verifier(
             self.model.verifier, examples, proposed, schedule, self.random, self.workers
         )
         self.model = replace(self.model, verifier=verifier)
 
+    def training_set(self, without: int = -1) -> TrainingSet:
+        return TrainingSet(self.images, self.plan.symmetry, self.plan.folds, without)
+
+    def learn_to_propose(self, examples: TrainingSet, share: float) -> Weighted:
+        """Returns the new proposals."""
+        image, boxes, weights = examples.proposed(self._hits)
+        assigned = assign(self.images, image, boxes)
+        wrong = Weighted(
+            image, boxes, weights**2 * (assigned.known & (assigned.overlap < POOR_FIT))
+        )
+        schedule = self.schedule("Training the proposal network", PROPOSER_STEPS * share)
+        proposer = train_proposer(
+            self.model.proposer, examples, wrong, schedule, self.random, self.workers
+        )
+        self.model = replace(self.model, proposer=proposer)
+        self._hits = self._scan()
+        return examples.proposed(self._hits)
+
     def in_fold(self, fold: int) -> Ints:
         return in_fold(self.plan.folds, fold, self.scanned)
 
     def held_out(self, fold: int) -> HeldOut:
-        def proposals(index: int) -> Candidates:
+        def hits(index: int) -> Candidates:
             return self._hits[index].select(self._hits[index].scores >= self.model.proposer.floor)
 
         return self.judged(
             verified(
-                self.images,
-                self.plan.folds,
-                fold,
-                self.model,
-                proposals,
-                self.scanned,
-                self.workers,
+                self.images, self.plan.folds, fold, self.model, hits, self.scanned, self.workers
             )
         )
+
+    def proposals(self) -> HeldOut:
+        """Of every image that was scanned, also those that were learned from."""
+        return HeldOut([self.images[index] for index in self._hits], list(self._hits.values()))
 
     @staticmethod
     def judged(held_out: HeldOut) -> HeldOut:
         """As the result of a network, for calibration."""
         return held_out._replace(pull=LOGIT_PULL, unseen_images=UNSEEN_IMAGES)
 
-    def _schedule(self, stage: str, share: float) -> Schedule:
+    def schedule(self, stage: str, share: float) -> Schedule:
         steps = max(round(share * self.steps), 1)
-        return Schedule(stage, steps, RATE, self.recipe.weight_decay, self.images.cache.holds_all)
+        images = len(self.images) if self.images.cache.holds_all else math.inf
+        return Schedule(stage, steps, RATE, self.recipe.weight_decay, images)
 
     def _scan(self) -> dict[int, Candidates]:
         """The best of each image's hits."""

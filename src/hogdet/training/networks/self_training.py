@@ -5,27 +5,26 @@ agree with what it said of them as they are.
 """
 
 import math
-from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from itertools import compress
 from pathlib import Path
 
 import numpy as np
 
-from hogdet.core.arrays import Floats, Ints, Pixels
+from hogdet.core.arrays import Ints, Pixels
 from hogdet.core.detections import Detections
 from hogdet.datasets import Dataset, LabelledImage
 from hogdet.detection.networks.model import NetworkModel
 from hogdet.detection.search import Search
-from hogdet.learn.calibration import Calibration
-from hogdet.learn.layers import Convolution
+from hogdet.learn.calibration import logit
 from hogdet.training.data.folds import Folds
 from hogdet.training.data.guesses import POSSIBLE, with_finds
+from hogdet.training.data.images import Images
 from hogdet.training.networks.rounds import NetworkLearner
 
-ROUNDS, MOST_STEPS, STEPS_A_PICTURE = 3, 810, 25
-DOUBTFUL = 0.2  # Less is background. Without such hard negatives, false alarms grow.
+STEPS_A_PICTURE, MOST_STEPS = 15, 400  # Beyond those for the labelled pictures.
+TAUGHT_SHARE = 0.8  # The other pictures calibrate the new model.
+FEW_OBJECTS = 5  # So many are half trusted to.
 # The first of these to be reached ends the choice, so that a large folder takes no longer.
 MOST_PICTURES, MOST_PIXELS, MOST_POSITIONS = 100, 300e6, 1.5e6
 
@@ -33,93 +32,61 @@ MOST_PICTURES, MOST_PIXELS, MOST_POSITIONS = 100, 300e6, 1.5e6
 def guess_again(learner: NetworkLearner) -> None:
     """Fill the gaps in the partial pictures with what the model now finds."""
     images = list(learner.images.dataset.images)
-    chosen = [index for index in learner.scanned if images[index].complete is False]
-    for index, found in zip(chosen, _search(learner, learner.model, chosen, POSSIBLE), strict=True):
+    chosen = learner.scanned[[images[index].complete is False for index in learner.scanned]]
+    finds = _search(learner, learner.model, learner.images, chosen, POSSIBLE)
+    for index, found in zip(chosen, finds, strict=True):
         images[index] = with_finds(images[index], found)
     learner.images = learner.images.changed(images)
 
 
 def self_train(learner: NetworkLearner) -> int:
-    """Go on, from a calibrated model. Returns how many unlabelled pictures it learned from."""
-    pictures, labelled = _choose(learner), len(learner.images)
-    if not pictures:
+    """Go on, from a calibrated model. Returns how many unlabelled pictures it used."""
+    pictures, labelled, teacher = _choose(learner), learner.images.dataset.images, learner.model
+    everything = learner.images.changed([*labelled, *pictures])
+    indices = np.arange(len(labelled), len(everything))
+    found = _search(learner, teacher, everything, indices, POSSIBLE)
+    counts = [int((each.confidence >= teacher.threshold).sum()) for each in found]
+    taught = math.ceil(TAUGHT_SHARE * len(pictures))
+    if not sum(counts[:taught]):  # It could only learn that the pictures are empty.
         return 0
-    learner.images = learner.images.changed([*learner.images.dataset.images, *pictures])
-    learner.scanned = np.append(learner.scanned, range(labelled, len(learner.images)))
-    learner.plan = replace(learner.plan, folds=Folds.none(len(learner.images)))
-    steps = learner.recipe.effort * min(STEPS_A_PICTURE * len(pictures), MOST_STEPS)
 
-    added, models = range(labelled, len(learner.images)), [learner.model]
-    teacher, found = learner.model, _search(learner, learner.model, added, 0)
-    sure = np.concatenate([each.class_id[each.confidence >= teacher.threshold] for each in found])
-    if not len(sure):  # It could only learn that the pictures are empty.
-        return 0
-    counts = np.bincount(sure, minlength=len(teacher.class_names))
-    for _ in range(ROUNDS):
-        guessed = map(partial(with_finds, possible=DOUBTFUL), pictures, found)
-        learner.images = learner.images.changed(
-            [*learner.images.dataset.images[:labelled], *guessed]
-        )
-        learner.learn(steps / ROUNDS / learner.steps)
-        models.append(learner.model)
-        teacher = _averaged(models)
-        teacher = _anchored(teacher, _search(learner, teacher, added, 0), counts)
-        found = _search(learner, teacher, added, DOUBTFUL)
-    learner.model = teacher
+    learner.images = everything.changed([*labelled, *map(with_finds, pictures[:taught], found)])
+    learner.scanned = np.append(learner.scanned, indices[:taught])
+    learner.plan = replace(learner.plan, folds=Folds.none(len(learner.images)))
+    share = learner.recipe.effort * min(STEPS_A_PICTURE * taught, MOST_STEPS) / learner.steps
+    # Going on from the teacher keeps what it had learned by heart, and gains half as much.
+    if afresh := taught > len(labelled):
+        learner.start_again()
+    learner.learn(share + afresh)
+
+    # A model says of the pictures that it has learned from only what it was told.
+    unseen = _search(learner, learner.model, everything, indices[taught:], 0)
+    learner.model = _anchored(learner.model, unseen, sum(counts[taught:]))
     return len(pictures)
 
 
-def _averaged(models: list[NetworkModel]) -> NetworkModel:
-    """The mean of the rounds' weights is steadier than the last (Izmailov et al. 2018)."""
-
-    def mean(arrays: list[Floats]) -> Floats:
-        halves: Floats = np.mean(arrays, axis=0).astype(np.float16)  # As the model's file has them.
-        return halves.astype(np.float32)
-
-    def layers(stacks: list[tuple[Convolution, ...]]) -> tuple[Convolution, ...]:
-        return tuple(
-            replace(
-                alike[0],
-                weights=mean([each.weights for each in alike]),
-                biases=mean([each.biases for each in alike]),
-            )
-            for alike in zip(*stacks, strict=True)
-        )
-
-    first = models[0]
-    return replace(
-        first,
-        proposer=replace(first.proposer, layers=layers([each.proposer.layers for each in models])),
-        verifier=replace(first.verifier, layers=layers([each.verifier.layers for each in models])),
-    )
-
-
 def _search(
-    learner: NetworkLearner, model: NetworkModel, indices: Sequence[int], least: float
+    learner: NetworkLearner, model: NetworkModel, images: Images, indices: Ints, least: float
 ) -> list[Detections]:
     def find(index: int) -> Detections:
-        return model.search(learner.images.pyramid(index), Search(min_confidence=least))
+        return model.search(images.pyramid(index), Search(min_confidence=least))
 
     return learner.workers.map("Looking for unlabelled objects", find, indices)
 
 
-def _anchored(model: NetworkModel, found: list[Detections], counts: Ints) -> NetworkModel:
-    """Shift each class's confidence, so that so many of its detections reach the threshold.
+def _anchored(model: NetworkModel, found: list[Detections], count: int) -> NetworkModel:
+    """Shift the confidence, so that so many of the detections reach the threshold.
 
     A model that learns from itself grows surer of its mistakes too, and would label ever more. The
     count comes from the calibration on people's labels, so only the ranking is left to improve.
     """
-    class_id = np.concatenate([each.class_id for each in found])
-    scores = np.concatenate([each.score for each in found]) / model.score_scale
-    slopes, intercepts = model.calibration.slopes, list(model.calibration.intercepts)
-    for each, count in enumerate(counts):
-        ranked = np.sort(scores[class_id == each])[::-1]
-        if 0 < count < len(ranked):
-            border = ranked[count - 1 : count + 1].mean()
-            intercepts[each] = (
-                math.log(model.threshold / (1 - model.threshold)) - slopes[each] * border
-            )
-    return replace(model, calibration=Calibration(slopes, tuple(map(float, intercepts))))
+    ranked = np.sort([each for one in found for each in one.confidence])[::-1].clip(1e-6, 1 - 1e-6)
+    if not 0 < count < len(ranked):
+        return model
+    shift = logit(model.threshold) - logit(ranked[count - 1 : count + 1]).mean()
+    shift *= count / (count + FEW_OBJECTS)
+    intercepts = tuple(float(each + shift) for each in model.calibration.intercepts)
+    return replace(model, calibration=replace(model.calibration, intercepts=intercepts))
 
 
 def _choose(learner: NetworkLearner) -> list[LabelledImage]:

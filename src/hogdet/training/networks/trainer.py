@@ -21,7 +21,7 @@ from hogdet.training.recipe import NetworkRecipe
 from hogdet.training.workers import Workers
 
 TRIAL_SHARE, HELD_OUT_SHARE = 0.12, 0.4  # Of the steps. The second includes the first.
-STEPS_FOR_A_TRIAL = 500
+STEPS_FOR_A_TRIAL = 600
 CROP_ZOOMS = (0.82,)
 # Less error than these ends training after the trial, or shortens the last round.
 EASY_ERROR, HARD_ERROR = 0.03, 0.1
@@ -65,7 +65,7 @@ def fit(
         return _with_portraits(learner.model, images, plan, random, workers), unlabelled
 
     method = "a proposal network on FHOG, and a verifier" + ", for turned boxes" * images.oriented
-    return Trained(learner.model, held_out, method, finish=finish)
+    return Trained(learner.model, held_out, method, finish=finish, unlearned=learner.proposals())
 
 
 def _with_portraits(

@@ -15,7 +15,7 @@ from hogdet.training.data.poses import Symmetry
 from hogdet.training.data.views import Views
 
 UNLABELLED_PULL = 0.1  # Where labels are missing, no background is pulled down harder than this.
-GUESSES_A_LABEL = 2.0  # Guessed objects are drawn at most so often for each labelled one.
+GUESSES_A_LABEL = 4.0  # Guessed objects are drawn at most so often for each labelled one.
 
 
 class Weighted(NamedTuple):

@@ -1,6 +1,7 @@
 """Train the verifier, on jittered objects and on the first stage's proposals."""
 
 import dataclasses
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -43,7 +44,24 @@ def train_verifier(
     schedule: Schedule,
     random: np.random.Generator,
     workers: Workers,
+    batch: int = BATCH,
 ) -> Verifier:
+    draw = sampler(verifier, training_set, proposals, random, workers)
+    shape = batch, verifier.window.size[0], verifier.cell
+    layers = train_layers(
+        verifier.layers, draw, shape, schedule, random, workers, 4 + verifier.oriented
+    )
+    return dataclasses.replace(verifier, layers=layers)
+
+
+def sampler(
+    verifier: Verifier,
+    training_set: TrainingSet,
+    proposals: Weighted,
+    random: np.random.Generator,
+    workers: Workers,
+) -> Callable[[int], Minibatches]:
+    """Draws so many fresh samples, and most often the proposals that were last got wrong."""
     classes, least = len(training_set.images.dataset.class_names), _least_size(training_set)
     weights = np.append(
         0.5 * proposals.weights, 0
@@ -58,8 +76,7 @@ def train_verifier(
         known &= training_set.teaches(image, geometry.centres(truth))
         angle, mirrored = training_set.symmetry.draw(count, random)
         views = Views.upright(image, truth, class_id, boxes).turn(angle, slant).mirror(mirrored)
-        fit = np.clip((overlap - POOR_FIT) / (GOOD_FIT - POOR_FIT), 0, 1)
-        targets = (class_id[:, None] == np.arange(classes)) * fit[:, None]
+        targets = (class_id[:, None] == np.arange(classes)) * fit_of(overlap)[:, None]
         offsets, boxed = offsets_to(views.frame, views.truth), known & (overlap > POOR_FIT)
 
         most = np.where(overlap < POOR_FIT, training_set.most_pull[image], 1)
@@ -77,14 +94,14 @@ def train_verifier(
         crops = cut_all(training_set.images, framed, verifier.window, workers)
         as_crops(crops, framed, verifier.window, random)
         return Minibatches(
-            crops, _noisy_extras(verifier, views.frame, random), gradient, OCCLUDED_SHARE
+            views, crops, _noisy_extras(verifier, views.frame, random), gradient, OCCLUDED_SHARE
         )
 
-    shape = BATCH, verifier.window.size[0], verifier.cell
-    layers = train_layers(
-        verifier.layers, draw, shape, schedule, random, workers, 4 + verifier.oriented
-    )
-    return dataclasses.replace(verifier, layers=layers)
+    return draw
+
+
+def fit_of(overlap: Floats) -> Floats:
+    return np.clip((overlap - POOR_FIT) / (GOOD_FIT - POOR_FIT), 0, 1)
 
 
 def _least_size(training_set: TrainingSet) -> float:
