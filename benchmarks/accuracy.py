@@ -2,7 +2,7 @@
 
 python benchmarks/accuracy.py DATA [GROUP...] [--starters FOLDER]
 
-The bundled starter has learned from the training images of most of these sets. To judge it on
+The bundled starter has learned from the training images of nearly all of these sets. To judge it on
 objects that it has never seen, give the FOLDER that holds the two starters of learning.py.
 """
 
