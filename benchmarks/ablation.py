@@ -21,13 +21,11 @@ NETWORKS = "training.networks"
 CHANGES = {
     "No hard mining": {f"{NETWORKS}.verifier.EASY_WEIGHT": 1.0},
     "No covering": {f"{NETWORKS}.verifier.OCCLUDED_SHARE": 0.0},
-    "No blurring": {f"{NETWORKS}.descent.BLURRED_SHARE": 0.0},
     "No tilting": {"training.data.symmetry.TILT": 0.0},
     "A window of 1.85 boxes": {f"{NETWORKS}.plan.CONTEXT": 1.85},
     "Cells of 4 pixels only": {f"{NETWORKS}.plan.LARGE": np.inf},
     "Twice the proposer's steps": {f"{NETWORKS}.rounds.PROPOSER_STEPS": 1.4},
     "Twice the learning rate": {f"{NETWORKS}.rounds.RATE": 0.04},
-    "Muon's whitening at every step": {"learn.optimiser.REUSE": 1},
 }
 
 

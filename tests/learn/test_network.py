@@ -14,7 +14,7 @@ from hogdet.kernels.network.quantising import quantise
 from hogdet.learn import backprop
 from hogdet.learn.backprop import Backprop
 from hogdet.learn.layers import Convolution, random_layers
-from hogdet.learn.optimiser import Optimiser, whitening
+from hogdet.learn.optimiser import Optimiser, orthogonalised
 from reference.network import forward
 
 SHAPES = (1, 1, 0, 16), (4, 2, 1, 32), (3, 1, 1, 32), (2, 1, 0, 16)
@@ -128,7 +128,7 @@ def test_no_sum_overflows_when_every_activation_is_at_the_ceiling():
 def test_orthogonalising_evens_out_the_singular_values():
     random = np.random.default_rng(0)
     matrix = (random.normal(size=(200, 16)) * np.geomspace(1, 0.03, 16)).astype("f4")
-    values = np.linalg.svd(matrix @ whitening(matrix), compute_uv=False)
+    values = np.linalg.svd(orthogonalised(matrix), compute_uv=False)
     assert 0.6 < values.min() < values.max() < 1.3
 
 

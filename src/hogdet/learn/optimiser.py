@@ -1,8 +1,7 @@
 """Muon (Jordan et al. 2024) for the hidden layers' weights, and Adam for the rest.
 
 A gradient is dominated by a few directions. Muon sets every singular value of the momentum to about
-1, so that the weak directions are learned as fast as the strong ones. The factor that does so
-changes slowly, and is used for several steps.
+1, so that the weak directions are learned as fast as the strong ones.
 """
 
 from collections.abc import Sequence
@@ -16,7 +15,6 @@ from hogdet.learn.layers import Convolution
 MOMENTUM = 0.9
 ADAM_SHARE = 0.25  # Adam's learning rate, as a share of Muon's.
 ITERATIONS = 4
-REUSE = 4  # Steps that share a whitening, which is most of the work. AP50 is the same as with 1.
 
 
 class Optimiser:
@@ -27,8 +25,6 @@ class Optimiser:
         self._momenta = [np.zeros_like(layer.weights) for layer in layers[:-1]]
         self._small = [layers[-1].weights, *(layer.biases for layer in layers)]
         self._moments = np.zeros((2, sum(each.size for each in self._small)), np.float32)
-        self._whitenings: dict[int, Floats] = {}
-        self._lengths: dict[int, float] = {}
         self._largest_first = np.argsort([-each.size for each in self._momenta]).tolist()
 
     def step(self, gradients: Sequence[tuple[Floats, Floats]], rate: float) -> None:
@@ -40,17 +36,7 @@ class Optimiser:
             momentum += gradient
             momentum *= MOMENTUM
             gradient += momentum  # Nesterov's look ahead.
-            gradient += 1e-12  # As in Adam.
-            gradient = gradient.reshape(-1, weights.shape[3])
-            is_new = self._steps < 2 * REUSE or (self._steps + index) % REUSE == 0
-            if is_new:
-                self._whitenings[index] = whitening(gradient)
-            change = gradient @ self._whitenings[index]
-            length = float(np.linalg.norm(change))
-            if is_new:
-                self._lengths[index] = length
-            # An old factor may enlarge a direction that has since grown, so the length is held.
-            change *= rate * self._lengths[index] / length
+            change = orthogonalised(gradient.reshape(-1, weights.shape[3]), rate)
             weights *= 1 - rate * self._decay
             weights -= change.reshape(weights.shape)
 
@@ -70,19 +56,21 @@ class Optimiser:
             start += array.size
 
 
-def whitening(matrix: Floats) -> Floats:
-    """The factor that moves a tall matrix's singular values towards 1, by Newton-Schulz iteration.
+def orthogonalised(matrix: Floats, scale: float = 1.0) -> Floats:
+    """A tall matrix with its singular values moved towards `scale`, by Newton-Schulz iteration.
 
     Each step multiplies by a polynomial of the small Gram matrix, so only that need be updated.
     """
+    matrix += 1e-12  # As in Adam.
     gram = matrix.T @ matrix
     length = float(np.linalg.norm(gram)) + 1e-20
     gram /= length
     identity = np.eye(len(gram), dtype=np.float32)
-    total: Floats = identity / length**0.5
+    total = identity * (scale / length**0.5)
     for left in reversed(range(ITERATIONS)):
         factor = 3.4445 * identity + gram @ (2.0315 * gram - 4.775 * identity)
         total = total @ factor
         if left:
             gram = factor @ gram @ factor
-    return total
+    result: Floats = matrix @ total
+    return result

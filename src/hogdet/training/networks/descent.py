@@ -24,7 +24,6 @@ GREY_SHARE = 0.05  # So that a colour model also works on grey images.
 COLOUR_GAIN, BRIGHTNESS, COLOUR_CAST = 0.2, 0.35, 0.2  # Deviations, in the inputs' units.
 ODD_LIGHT_SHARE, ODD_LIGHT = 0.2, 6.0  # Some samples get a cast so many times as strong.
 MOST_DRAWN, SAMPLES_A_VISIT = 150 * 2**20, 4  # The first is in bytes of crops.
-BLURRED_SHARE = 0.3  # New objects may be smaller or less sharp than the labelled ones.
 
 
 class Minibatches(NamedTuple):
@@ -69,8 +68,7 @@ def train_layers(
         if step % each == 0:
             samples = draw(min(each, steps - step) * batch)
         rows = slice(step % each * batch, (step % each + 1) * batch)
-        crops = _blurred(samples.crops[rows], random)
-        inputs = network_inputs(cell, crops, samples.extras[rows])
+        inputs = network_inputs(cell, samples.crops[rows], samples.extras[rows])
         _jitter_colour(inputs[:, :, COLOUR, : side // cell], random)
         _occlude(inputs, side // cell, samples.occluded, random)
         network = network or Backprop(layers, inputs, side // cell)
@@ -88,20 +86,6 @@ def offset_gradient(outputs: Floats, offsets: Floats, weights: Floats) -> Floats
     """The gradient of the smooth L1 loss, which a few wrong labels cannot sway."""
     gradient: Floats = np.clip(outputs - OFFSET_GAINS[offsets.shape[-1]] * offsets, -1, 1)
     return gradient * (OFFSET_WEIGHT * weights[..., None])
-
-
-def _blurred(crops: Planes, random: np.random.Generator) -> Planes:
-    """In place, by the mean of 3x3 pixels, and half of those twice."""
-    chosen = np.flatnonzero(random.random(len(crops)) < BLURRED_SHARE)
-    sums = crops[chosen].astype(np.uint16)
-    for some in (sums, sums[: len(sums) // 2]):
-        for lines in (some, some.swapaxes(2, 3)):
-            lines[:, :, 1:-1] += lines[:, :, :-2] + lines[:, :, 2:]
-            lines[:, :, [0, -1]] *= 3
-        some += 4
-        some //= 9
-    crops[chosen] = sums
-    return crops
 
 
 def _jitter_colour(colour: Floats, random: np.random.Generator) -> None:
