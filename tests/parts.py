@@ -63,3 +63,12 @@ def screws(count, seed=0, spread=90):
         pictures.append(np.asarray(picture.reduce(2)))
         labels.append(boxes)
     return Dataset.from_arrays(pictures, labels, "screw")
+
+
+def squares():
+    """A picture of nine squares, 44 pixels wide and ten degrees apart, and their corners."""
+    rows = [(70 + 110 * (i % 3), 70 + 110 * (i // 3), 44, 44, 40 - 10 * i) for i in range(9)]
+    corners, picture = turned.from_measures(np.array(rows, float)), Image.new("L", (720, 720), 60)
+    for each in corners:
+        ImageDraw.Draw(picture).polygon((2 * each).ravel().tolist(), 190)
+    return np.asarray(picture.reduce(2)), corners

@@ -2,7 +2,7 @@ import json
 
 import numpy as np
 import pytest
-from parts import laid_out, part, screws
+from parts import laid_out, part, screws, squares
 from PIL import Image, ImageDraw, ImageFont
 from scenes import crowd
 from skimage import data
@@ -10,6 +10,7 @@ from skimage import data
 import hogdet
 from hogdet import HogdetError
 from hogdet.cli import main
+from hogdet.core import turned
 from hogdet.core.boxes import iou
 from hogdet.training.examples.reading import read_examples
 
@@ -88,6 +89,15 @@ def test_parts_are_found_at_any_angle(examples, rotation):
 def test_a_turned_example_finds_turned_boxes():
     image = screws(1, seed=3).images[0]
     assert_finds(hogdet.find(image.source, image.corners[0]).corners, image.corners)
+
+
+def test_a_turned_square_gives_the_angles_and_sides_of_the_others():
+    picture, corners = squares()
+    found = hogdet.find(picture, corners[0])
+    assert_finds(found.corners, corners)
+    truth = turned.measures(corners[iou(found.corners, corners).argmax(axis=1)])
+    assert np.median(np.abs((found.angle - truth[:, 4] + 45) % 90 - 45)) < 5
+    assert np.median(found.length) == pytest.approx(44, rel=0.05)
 
 
 @pytest.mark.parametrize(("count", "noise"), [(576, 0), (1296, 8)])

@@ -17,7 +17,7 @@ from hogdet.datasets.splits import PREFERENCES, Split, best_split, split_of
 from hogdet.media.images import is_image
 
 MISSING = "skipped labels whose image is missing"
-NO_LABELS = "skipped an image with no labels (--unlabelled background takes it as background)"
+NO_LABELS = "skipped an image with no labels (if it holds no object, say --unlabelled background)"
 NOT_LISTED = "left out an image that this split's labels do not mention"
 UNUSED_FOLDER = "left out images in a folder to which no labels lead"
 COPY = "left out a copy of an image that is labelled in another format"

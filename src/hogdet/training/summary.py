@@ -88,8 +88,8 @@ def _score(plan: Plan, held_out: HeldOut, evaluation: Evaluation) -> str:
     if evaluation.recall >= 0.5:
         return score
     return (
-        f"{score}\nWARNING: the model finds only {100 * evaluation.recall:.0f}% of those objects. "
-        "Check the labels with `hogdet show`, and label more objects."
+        f"{score}\nWARNING: that trial found only {100 * evaluation.recall:.0f}% of those objects. "
+        "Check the labels with `hogdet show`, try the model on other images, and label more."
     )
 
 

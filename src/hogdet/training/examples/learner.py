@@ -59,11 +59,11 @@ def learn_from_examples(
     effort = 1 + TURNING * symmetry.rotation / 180
 
     def schedule(steps: int, rate: float) -> Schedule:
+        steps *= 1 + images.oriented  # The starter knows no angles.
         return Schedule("Learning", round(effort * steps), rate, WEIGHT_DECAY, len(images))
 
     def taught_to_propose(model: NetworkModel, known: TrainingSet) -> NetworkModel:
-        # The starter knows no angles.
-        own = schedule(PROPOSER_STEPS * (1 + images.oriented), PROPOSER_RATE)
+        own = schedule(PROPOSER_STEPS, PROPOSER_RATE)
         proposer = train_proposer(model.proposer, known, known.proposed({}), own, random, workers)
         return replace(model, proposer=proposer)
 
@@ -134,4 +134,5 @@ def _untrained(
 def _training_set(images: Images, symmetry: Symmetry) -> TrainingSet:
     if any(len(each.rejected) for each in images.dataset.images):
         symmetry = replace(symmetry, mirror=False)  # A lookalike may be a mirror image.
-    return TrainingSet(images, symmetry, Folds.none(len(images)))
+    # A match has its proposal's angle, which says little of a squarish object's.
+    return TrainingSet(images, symmetry, Folds.none(len(images)), rough_guesses=images.oriented)

@@ -15,7 +15,8 @@ from hogdet.training.data.poses import Symmetry
 from hogdet.training.data.views import Views
 
 UNLABELLED_PULL = 0.1  # Where labels are missing, no background is pulled down harder than this.
-GUESSES_A_LABEL = 4.0  # Guessed objects are drawn at most so often for each labelled one.
+# Guessed objects are drawn at most so often for each labelled one.
+GUESSES_A_LABEL, ROUGH_GUESSES_A_LABEL = 4.0, 0.5
 
 
 class Weighted(NamedTuple):
@@ -33,11 +34,21 @@ class Weighted(NamedTuple):
 
 
 class TrainingSet:
-    def __init__(self, images: Images, symmetry: Symmetry, folds: Folds, without: int = -1) -> None:
-        """Everything but the fold `without`."""
+    def __init__(
+        self,
+        images: Images,
+        symmetry: Symmetry,
+        folds: Folds,
+        without: int = -1,
+        *,
+        rough_guesses: bool = False,
+    ) -> None:
+        """Everything but the fold `without`. Rough guesses teach the verifier no offsets."""
         self.images, self.symmetry, self._folds, self._without = images, symmetry, folds, without
         image, boxes, _ = images.objects
-        self.objects = self.weighted(image, boxes, _object_weights(images))
+        self.rough_guesses = rough_guesses
+        guesses = ROUGH_GUESSES_A_LABEL if rough_guesses else GUESSES_A_LABEL
+        self.objects = self.weighted(image, boxes, _object_weights(images, guesses))
         partial = [image.complete is False for image in images.dataset.images]
         self.most_pull = np.where(partial, UNLABELLED_PULL, 1)
         """On the background of each image."""
@@ -82,12 +93,12 @@ class TrainingSet:
         return image, self.images.level(geometry.around(centres, np.column_stack([sides, sides])))
 
 
-def _object_weights(images: Images) -> Floats:
+def _object_weights(images: Images, guesses_a_label: float) -> Floats:
     """A sparse picture or a rare class gets more than its share, and less than an equal one."""
     image, _, class_id = images.objects
     weights: Floats = np.bincount(image)[image] ** -CROWDING
     weights *= np.bincount(class_id, weights)[class_id] ** -0.5
     guessed = np.concatenate([is_guessed(each)[~each.ignore] for each in images.dataset.images])
-    most = GUESSES_A_LABEL * weights[~guessed].sum()
+    most = guesses_a_label * weights[~guessed].sum()
     weights[guessed] *= most / max(weights[guessed].sum(), most)
     return weights

@@ -12,6 +12,7 @@ from hogdet.detection.candidates import outlines
 from hogdet.detection.networks.verifier import Verifier
 from hogdet.detection.offsets import moved, offsets_to
 from hogdet.training.data.collage import as_crops
+from hogdet.training.data.guesses import is_guessed
 from hogdet.training.data.images import Images, outlines_in
 from hogdet.training.data.views import BACKGROUND, Views, cut_all, rows_by_image
 from hogdet.training.networks.descent import Minibatches, Schedule, offset_gradient, train_layers
@@ -21,6 +22,7 @@ from hogdet.training.workers import Workers
 BATCH = 64
 OBJECT_SHARE, PROPOSAL_SHARE = 0.4, 0.55  # The rest lie anywhere.
 OBJECT_JITTERS, PROPOSAL_JITTER = (0.04, 0.08, 0.16), 0.04  # Deviations, in box sizes.
+SQUARE_TURNS = 5.0  # Times that jitter. The proposal for a square object lies at any angle.
 # A box's target rises from 0 to 1 between these overlaps with an object. So the verifier learns to
 # prefer the box that fits, where a hard limit would let a part outscore the whole.
 POOR_FIT, GOOD_FIT = 0.3, 0.7
@@ -35,6 +37,7 @@ class Assignment(NamedTuple):
     overlap: Floats
     known: Flags
     slant: Floats
+    guessed: Flags
 
 
 def train_verifier(
@@ -70,7 +73,7 @@ def sampler(
 
     def draw(count: int) -> Minibatches:
         image, boxes, source = _boxes(training_set, proposals, least, count, random)
-        truth, class_id, overlap, known, slant = assign(
+        truth, class_id, overlap, known, slant, guessed = assign(
             training_set.images, image, boxes, slanted=training_set.is_slanted
         )
         known &= training_set.teaches(image, geometry.centres(truth))
@@ -78,6 +81,7 @@ def sampler(
         views = Views.upright(image, truth, class_id, boxes).turn(angle, slant).mirror(mirrored)
         targets = (class_id[:, None] == np.arange(classes)) * fit_of(overlap)[:, None]
         offsets, boxed = offsets_to(views.frame, views.truth), known & (overlap > POOR_FIT)
+        boxed &= ~(guessed & training_set.rough_guesses)
 
         most = np.where(overlap < POOR_FIT, training_set.most_pull[image], 1)
 
@@ -130,6 +134,9 @@ def _boxes(
 
     noise = random.standard_normal((count, boxes.shape[1] + 1))
     noise[:, 2:4] = 0.9 * noise[:, 2:4] + 1.2 * noise[:, -1:]  # Mostly, both sides grow together.
+    sizes = geometry.sizes(boxes)
+    squareness = sizes.min(axis=1, keepdims=True) / sizes.max(axis=1, keepdims=True)
+    noise[:, 4:-1] *= np.maximum(SQUARE_TURNS * squareness**2, 1)
     order = random.permutation(count)
     return image[order], moved(boxes, noise[:, :-1] * jitter[:, None])[order], source[order]
 
@@ -143,6 +150,7 @@ def assign(images: Images, image: Ints, boxes: Boxes, *, slanted: bool = False) 
         np.zeros(count),
         np.ones(count, bool),
         np.zeros(count),
+        np.zeros(count, bool),
     )
     for rows in rows_by_image(image):
         labelled = images[index := image[rows[0]]]
@@ -153,6 +161,7 @@ def assign(images: Images, image: Ints, boxes: Boxes, *, slanted: bool = False) 
         on = overlap > POOR_FIT
         found.truth[rows[on]] = images.boxes[index][objects[nearest[on]]]
         found.class_id[rows[on]] = labelled.class_id[objects[nearest[on]]]
+        found.guessed[rows[on]] = is_guessed(labelled)[objects[nearest[on]]]
         if slanted:
             found.slant[rows[on]] = images.slants(index)[objects[nearest[on]]]
         found.overlap[rows] = overlap
