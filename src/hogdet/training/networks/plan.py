@@ -19,6 +19,7 @@ CONTEXT = 1.5  # That window, in boxes.
 LARGE = 80  # Objects of this size have the detail for cells of 6 pixels, and not just 4.
 OBJECT_SIZES = 18.0, 28.0  # In a level's pixels. Small objects get fewer, and so little enlarging.
 FEWEST_STEPS, STEPS_FOR_TEN, STEPS_FOR_A_HUNDRED = 50, 500, 1900
+STEPS_FOR_ANGLES = 300  # The starter knows none, and a square's takes this long to learn.
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,6 +78,7 @@ def plan_networks(
 def _steps(images: Images) -> float:
     """More images, or more objects in each, give more to learn. The time grows ever more slowly."""
     count = int(images.has_objects.sum())
-    wanted = max(6.5 * count**1.8, 8 * math.sqrt(count * len(images.objects.boxes)), FEWEST_STEPS)
+    fewest = STEPS_FOR_ANGLES if images.oriented else FEWEST_STEPS
+    wanted = max(6.5 * count**1.8, 8 * math.sqrt(count * len(images.objects.boxes)), fewest)
     limits = STEPS_FOR_TEN, STEPS_FOR_A_HUNDRED, 2 * STEPS_FOR_A_HUNDRED
     return min(wanted, math.exp(np.interp(math.log10(count), (1, 2, 4), np.log(limits))))
