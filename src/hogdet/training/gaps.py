@@ -27,9 +27,10 @@ from hogdet.training.plan import Plan
 from hogdet.training.recipe import NetworkRecipe, Recipe
 from hogdet.training.workers import Workers
 
-# The probabilities of partial labels from which to look closer, and to act. Only a weak model
-# leaves real doubt, and its guesses would be mostly wrong.
-WORTH_A_SURVEY, CONVINCING = 0.08, 0.75
+# The probabilities of partial labels from which to look closer, and to act. The first estimate runs
+# low, as its model has seen the labels. After the survey, only a weak model leaves real doubt, and
+# its guesses would be mostly wrong.
+WORTH_A_SURVEY, CONVINCING = 0.02, 0.75
 SURVEY_SHARE, FEWEST_STEPS = 0.25, 40  # Of training's steps, for each half.
 
 
