@@ -36,6 +36,7 @@ class Optimiser:
             momentum += gradient
             momentum *= MOMENTUM
             gradient += momentum  # Nesterov's look ahead.
+            gradient += 1e-12  # As in Adam.
             change = orthogonalised(gradient.reshape(-1, weights.shape[3]), rate)
             weights *= 1 - rate * self._decay
             weights -= change.reshape(weights.shape)
@@ -61,7 +62,6 @@ def orthogonalised(matrix: Floats, scale: float = 1.0) -> Floats:
 
     Each step multiplies by a polynomial of the small Gram matrix, so only that need be updated.
     """
-    matrix += 1e-12  # As in Adam.
     gram = matrix.T @ matrix
     length = float(np.linalg.norm(gram)) + 1e-20
     gram /= length

@@ -159,11 +159,12 @@ def assign(images: Images, image: Ints, boxes: Boxes, *, slanted: bool = False) 
         objects = np.flatnonzero(~labelled.ignore)
         nearest, overlap = geometry.nearest(shapes[rows], outlines_in(labelled)[objects])
         on = overlap > POOR_FIT
-        found.truth[rows[on]] = images.boxes[index][objects[nearest[on]]]
-        found.class_id[rows[on]] = labelled.class_id[objects[nearest[on]]]
-        found.guessed[rows[on]] = is_guessed(labelled)[objects[nearest[on]]]
+        matched, theirs = rows[on], objects[nearest[on]]
+        found.truth[matched] = images.boxes[index][theirs]
+        found.class_id[matched] = labelled.class_id[theirs]
+        found.guessed[matched] = is_guessed(labelled)[theirs]
         if slanted:
-            found.slant[rows[on]] = images.slants(index)[objects[nearest[on]]]
+            found.slant[matched] = images.slants(index)[theirs]
         found.overlap[rows] = overlap
         found.known[rows] = (overlap > 0.5) | ~images.is_ignored(index, shapes[rows])
     return found
