@@ -44,7 +44,7 @@ def all_examples(library: Library) -> list[Example]:
     streets = library.seen("bangladesh", "indonesia", "bridges", "motorways", "riders", "inria")
     streets += library.photos("bangladesh", 1200) + library.photos("indonesia", 1200)
     everyday = library.seen("open_cars", "open_vehicles", "voc")
-    everyday += library.seen("coco", "open_people")[::4]
+    everyday += library.seen("coco", "pets") + library.seen("open_people")[::2]
     return [labelled(library, photo) for photo in dict.fromkeys(streets + everyday)]
 
 

@@ -125,11 +125,14 @@ def test_no_sum_overflows_when_every_activation_is_at_the_ceiling():
     assert outputs[0, 0, 0] == pytest.approx(32 * 8 * 8 * 64, rel=0.01)
 
 
-def test_orthogonalising_evens_out_the_singular_values():
+@pytest.mark.parametrize(("columns", "groups"), [(16, 1), (48, 3), (96, 3)])
+def test_orthogonalising_evens_out_the_singular_values_of_each_group(columns, groups):
     random = np.random.default_rng(0)
-    matrix = (random.normal(size=(200, 16)) * np.geomspace(1, 0.03, 16)).astype("f4")
-    values = np.linalg.svd(orthogonalised(matrix), compute_uv=False)
-    assert 0.6 < values.min() < values.max() < 1.3
+    matrix = (random.normal(size=(200, columns)) * np.geomspace(1, 0.03, columns)).astype("f4")
+    result = orthogonalised(matrix)
+    for before, after in zip(np.hsplit(matrix, groups), np.hsplit(result, groups), strict=True):
+        left, _, right = np.linalg.svd(before, full_matrices=False)
+        assert left.T @ after @ right.T == pytest.approx(np.eye(len(right)), abs=0.35)
 
 
 def test_a_network_learns_what_no_line_can():

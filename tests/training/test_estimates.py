@@ -9,12 +9,13 @@ from hogdet import Dataset, Recipe
 from hogdet.detection.candidates import Candidates
 from hogdet.detection.nms import Suppression
 from hogdet.learn.calibration import fit_calibration, sigmoid
-from hogdet.training.calibration import calibrate, unsilenced
+from hogdet.training.calibration import calibrate
 from hogdet.training.data.folds import make_folds
 from hogdet.training.data.images import Images
 from hogdet.training.data.symmetry import find_symmetry
 from hogdet.training.held_out import HeldOut
 from hogdet.training.labelled_share import estimate_share
+from hogdet.training.networks.rounds import LOGIT_PRIOR, NetworkLearner
 from hogdet.training.plan import make_plan
 from hogdet.training.workers import Workers
 
@@ -104,13 +105,21 @@ def test_adding_an_image_moves_no_other_to_another_fold(in_order):
     assert all(len(set(final[names == name])) > 1 for name in set(names))
 
 
-def test_a_hopeless_held_out_result_does_not_silence_the_model(kites):
+def test_a_few_hopeless_held_out_images_neither_silence_a_network_nor_flood_it(kites):
     images = Images(labelled_set(3))
     plan = make_plan(images, Recipe(), np.random.default_rng(0), Workers())
-    wrong = Candidates.of(GRID[:40] / 2, np.linspace(-4, 4, 40))
-    held_out = HeldOut(list(images.dataset.images), [wrong] * 3)
+    wrong = Candidates.of(GRID[:20] / 2, np.linspace(-4, 4, 20))
+    held_out = NetworkLearner.judged(HeldOut(list(images.dataset.images), [wrong] * 3))
     model, evaluation = calibrate(images, plan, kites.model, held_out)
     assert evaluation.recall == 0
-    model = unsilenced(model, held_out, evaluation)
-    scores = np.concatenate([found.score for found in evaluation.found])
-    assert 0 < np.sum(model.calibration.probability(scores) >= model.threshold) <= 12 + 3
+    doubtful, sure = model.calibration.probability(np.array([-1.0, 5.0]))
+    assert doubtful < model.threshold < sure
+
+
+@pytest.mark.parametrize(("count", "expected"), [(10, 0.3), (20000, sigmoid(-3))])
+def test_only_many_held_out_results_outweigh_the_prior_of_a_network(count, expected):
+    random = np.random.default_rng(0)
+    scores = random.normal(0, 3, count)
+    right = random.random(count) < sigmoid(scores - 3)
+    calibration = fit_calibration(scores, right, np.ones(count), prior=LOGIT_PRIOR, sure=4)
+    assert calibration.probability(np.zeros(1)) == pytest.approx(expected, rel=0.3)

@@ -1,14 +1,13 @@
 """From scores to probabilities, by a sigmoid fitted to held-out scores (Platt 1999)."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from hogdet.core.arrays import Flags, Floats, Ints
 
-SHARED_PULL = 1.0  # How strongly each class's sigmoid is drawn to the one for all classes.
 MARGIN_SLOPE = 3.0  # With nothing to calibrate on, an SVM's margins count as 5% and 95% sure.
-MARGIN_PULL = 0.02  # How strongly the sigmoid is drawn to that.
 EM_ROUNDS = 30  # Of guessing which unmarked ones are right, and fitting to that.
 
 
@@ -25,13 +24,26 @@ class Calibration:
         )
 
 
+class Prior(NamedTuple):
+    """What is believed of the sigmoid beforehand."""
+
+    intercept: float
+    pull: float
+    """How strongly the sigmoid for all classes is drawn to that intercept and to MARGIN_SLOPE."""
+    class_pull: float
+    """How strongly each class's is drawn to the one for all."""
+
+
+MARGIN_PRIOR = Prior(intercept=0.0, pull=0.02, class_pull=1.0)
+
+
 def fit_calibration(
     scores: Floats,
     right: Flags,
     weights: Floats,
     class_id: Ints | None = None,
     class_count: int = 1,
-    pull: float = MARGIN_PULL,
+    prior: Prior = MARGIN_PRIOR,
     sure: float = 1.0,
     share: Floats | float = 1.0,
 ) -> Calibration:
@@ -44,18 +56,18 @@ def fit_calibration(
     hits, misses = (np.count_nonzero(weights[each]) for each in (right, ~right))
     # Platt's soft targets keep the slope finite when the scores separate perfectly.
     targets = np.where(right, (hits + 1) / (hits + 2), 1 / (misses + 2))
-    # With next to no evidence, fall back on the SVM's margin.
-    shared = prior = np.array([MARGIN_SLOPE, 0.0])
+    shared = expected = np.array([MARGIN_SLOPE, prior.intercept])
     marked = targets
     for _ in range(1 if np.all(share == 1) else EM_ROUNDS):
         targets = np.maximum(
             marked, ~right * chance_right(sigmoid(shared[0] * scores + shared[1]), right, share)
         )
-        shared = _newton(scores, targets, weights, prior, pull)
+        shared = _newton(scores, targets, weights, expected, prior.pull)
     fits = [shared]
     if class_count > 1:
         members = (class_id == each for each in range(class_count))
-        fits = [_newton(scores[m], targets[m], weights[m], shared, SHARED_PULL) for m in members]
+        pull = prior.class_pull
+        fits = [_newton(scores[m], targets[m], weights[m], shared, pull) for m in members]
     slopes, intercepts = np.array(fits).T
     return Calibration(
         tuple((np.maximum(slopes, 0.05) / sure).tolist()), tuple(intercepts.tolist())

@@ -13,7 +13,7 @@ from hogdet.detection.model import Model
 from hogdet.detection.nms import Suppression
 from hogdet.evaluation import Evaluation, evaluate_detections
 from hogdet.evaluation.matching import IGNORED, match
-from hogdet.learn.calibration import MARGIN_SLOPE, Calibration, chance_right, fit_calibration
+from hogdet.learn.calibration import Calibration, chance_right, fit_calibration
 from hogdet.training.data.guesses import without_guesses
 from hogdet.training.data.images import Images, outlines_in
 from hogdet.training.held_out import HeldOut
@@ -22,7 +22,7 @@ from hogdet.training.plan import Plan
 SIZE_WEIGHTS = 0.6, 1.2  # In logits.
 SURE = 4.0  # The logit of what is thought 95% right, before any evidence.
 LEAST_EVIDENCE = 5.0  # Log likelihood that a size prior must gain. Less could be chance.
-LEAST_THRESHOLD = 0.3
+LEAST_THRESHOLD = 0.35  # A lower one gives a weak model no better F1, and a worse count.
 CROP_ODDS = 1 / 3  # `classify` expects one crop in four to show the object.
 
 
@@ -48,7 +48,7 @@ def calibrate(
     _, scores, classes, _ = Candidates.join(kept)
     sure = SURE * suppression.temperature
     calibration = fit_calibration(
-        scores, right, weights, classes, len(names), held_out.pull, sure, share
+        scores, right, weights, classes, len(names), held_out.prior, sure, share
     )
 
     # With true probabilities, F1 is highest at a threshold of half that F1 (Lipton et al. 2014).
@@ -60,30 +60,13 @@ def calibrate(
     )
     objects = sum((~image.ignore).sum() / _share(plan, image) for image in held_out.truth)
     f1 = 2 * np.cumsum(hits[order]) / (np.cumsum(weights[order]) + max(objects, hits.sum(), 1))
-    # A few images are more like one another than like new ones, on which F1 will be lower.
-    count = max(int(images.has_objects.sum()), 2)
-    trust = count / (count + held_out.unseen_images)
-    threshold = round(max(trust * float(f1.max(initial=0)) / 2, LEAST_THRESHOLD), 2)
+    threshold = round(max(float(f1.max(initial=0)) / 2, LEAST_THRESHOLD), 2)
     model = replace(model, suppression=suppression, calibration=calibration, threshold=threshold)
     detections = [
         model.calibrated(each, image.size, 0)
         for each, image in zip(kept, truth.images, strict=True)
     ]
     return model, evaluate_detections(detections, truth, threshold)
-
-
-def unsilenced(model: Model, held_out: HeldOut, evaluation: Evaluation) -> Model:
-    """If the held-out result was so poor that nothing would be reported, go by the scores alone.
-
-    The threshold then passes no more held-out detections than there were objects.
-    """
-    if any((found.confidence >= model.threshold).any() for found in evaluation.found):
-        return model
-    slope, classes = MARGIN_SLOPE / (SURE * model.suppression.temperature), len(model.class_names)
-    calibration = Calibration((slope,) * classes, (0.0,) * classes)
-    ranked = np.sort(np.concatenate([found.score for found in evaluation.found]))[::-1]
-    border = calibration.probability(ranked[held_out.objects :][:1]).max(initial=0.5)
-    return replace(model, calibration=calibration, threshold=min(round(float(border), 2), 0.99))
 
 
 def crop_calibration(scores: Floats, is_object: Flags, logit: float = 1.0) -> Calibration:

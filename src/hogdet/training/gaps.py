@@ -31,6 +31,7 @@ from hogdet.training.workers import Workers
 # low, as its model has seen the labels. After the survey, only a weak model leaves real doubt, and
 # its guesses would be mostly wrong.
 WORTH_A_SURVEY, CONVINCING = 0.02, 0.75
+FIRST_GUESS = 0.2  # Of the share of the objects that have a label.
 SURVEY_SHARE, FEWEST_STEPS = 0.25, 40  # Of training's steps, for each half.
 
 
@@ -66,7 +67,7 @@ def survey(
     # Half of the pictures may lack some classes, so the survey looks for objects of any.
     merged = tuple(replace(image, class_id=0 * image.class_id) for image in images.dataset.images)
     objects = Images(replace(images.dataset, images=merged, class_names=("object",)), images.cache)
-    plan = replace(plan, folds=make_folds(objects, 2), size_prior=False)
+    plan = replace(plan, folds=make_folds(objects, 2), size_prior=False, labelled_share=FIRST_GUESS)
     own = recipe if isinstance(recipe, NetworkRecipe) else NetworkRecipe(starter=recipe.starter)
 
     search = _search_by_halves if plan.folds.count == 2 else _search_by_example

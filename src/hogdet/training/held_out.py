@@ -15,7 +15,7 @@ from hogdet.detection.model import Model
 from hogdet.detection.pyramid import Pyramid
 from hogdet.detection.search import Search
 from hogdet.detection.window import Window
-from hogdet.learn.calibration import MARGIN_PULL
+from hogdet.learn.calibration import MARGIN_PRIOR, Prior
 from hogdet.training.data.folds import Folds
 from hogdet.training.data.guesses import is_guessed
 from hogdet.training.data.images import Images
@@ -33,10 +33,8 @@ class HeldOut(NamedTuple):
     found: list[Candidates]
     """In each, before suppression."""
     every_fold: bool = False
-    pull: float = MARGIN_PULL
+    prior: Prior = MARGIN_PRIOR
     """How far the scores' own scale is trusted, against what these few images show."""
-    unseen_images: float = 0.0
-    """How many images' worth of doubt to allow for, when the threshold is chosen."""
 
     @property
     def objects(self) -> int:

@@ -9,7 +9,7 @@ from hogdet.core.threads import kernels_on, serial_blas
 from hogdet.datasets import Dataset
 from hogdet.detection.model import Model, Scores
 from hogdet.training import gaps
-from hogdet.training.calibration import calibrate, unsilenced
+from hogdet.training.calibration import calibrate
 from hogdet.training.data.cache import Cache
 from hogdet.training.data.images import Images
 from hogdet.training.examples.learner import learn_from_examples
@@ -56,7 +56,6 @@ def train_model(
 
         model, evaluation = calibrate(images, plan, trained.model, trained.held_out)
         model, unlabelled = trained.finish(model)
-        model = unsilenced(model, trained.held_out, evaluation)
         is_scored = plan.folds.count > 1 and trained.held_out.objects
         trained = trained._replace(model=model)
         return replace(

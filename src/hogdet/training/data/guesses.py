@@ -10,7 +10,7 @@ from hogdet.core.detections import Detections
 from hogdet.datasets import LabelledImage
 from hogdet.training.data.images import BACKGROUND_OVERLAP, outlines_in, with_guesses
 
-POSSIBLE, LIKELY = 0.1, 0.5  # Confidences: what is no background, and what is an object.
+POSSIBLE, LIKELY = 0.3, 0.7  # Confidences: what is no background, and what is an object.
 
 
 def is_guessed(image: LabelledImage) -> Flags:
@@ -30,13 +30,11 @@ def without_guesses(image: LabelledImage) -> LabelledImage:
     )
 
 
-def with_finds(
-    image: LabelledImage, found: Detections, likely: float = LIKELY, possible: float = POSSIBLE
-) -> LabelledImage:
+def with_finds(image: LabelledImage, found: Detections, likely: float = LIKELY) -> LabelledImage:
     """In place of earlier guesses: labels if they are likely, and ignore regions if possible."""
     image = without_guesses(image)
     on_label = geometry.nearest(found.boxes, outlines_in(image))[1] >= BACKGROUND_OVERLAP
     rejected = geometry.nearest(found.xyxy, image.rejected)[1] >= BACKGROUND_OVERLAP
-    found = found[~on_label & ~rejected & (found.confidence >= possible)]
+    found = found[~on_label & ~rejected & (found.confidence >= POSSIBLE)]
     confidence = np.minimum(found.confidence, 0.999)
     return with_guesses(image, found.boxes, found.class_id, confidence < likely, confidence)

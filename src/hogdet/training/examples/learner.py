@@ -17,7 +17,7 @@ from hogdet.detection.search import Search
 from hogdet.detection.second_stage import Shortlist
 from hogdet.learn.calibration import Calibration
 from hogdet.training.data.folds import Folds
-from hogdet.training.data.guesses import with_finds
+from hogdet.training.data.guesses import POSSIBLE, with_finds
 from hogdet.training.data.images import Images
 from hogdet.training.data.poses import Symmetry
 from hogdet.training.data.sampling import object_views
@@ -36,7 +36,7 @@ from hogdet.training.workers import Workers
 # On eight sets, twice the samples gain a point of F1, and a round on the model's own finds none.
 PROPOSER_STEPS, VERIFIER_STEPS, BATCH = 15, 24, 32
 PROPOSER_RATE, VERIFIER_RATE, WEIGHT_DECAY = 0.03, 0.02, 0.03
-LIKELY, POSSIBLE = 0.7, 0.3  # Confidences: what is an object, and what is no background.
+LABELLED_SHARE = 0.1  # Of the objects in a picture that is not complete.
 FLOOR = -5.6  # A proposer that has seen so little gets more tries.
 SHORTLIST = Shortlist(budget=6.0, looks_an_image=24.0, looks_an_object=3.0)
 TURNING = 2.0
@@ -68,7 +68,7 @@ def learn_from_examples(
         return replace(model, proposer=proposer)
 
     def taught(model: NetworkModel, labelled: Images) -> NetworkModel:
-        known = _training_set(labelled, symmetry)
+        known = _training_set(labelled, symmetry, LABELLED_SHARE)
         model = taught_to_propose(model, known)
         hits = {
             index: SHORTLIST.best(
@@ -86,9 +86,7 @@ def learn_from_examples(
         )
         return replace(model, verifier=verifier)
 
-    given = _training_set(images, symmetry)
-    given.most_pull[given.most_pull < 1] /= effort**2
-    model = taught_to_propose(model, given)
+    model = taught_to_propose(model, _training_set(images, symmetry, LABELLED_SHARE / effort**2))
     matched = with_matches(images, model, symmetry, random)
     model = taught(model, matched)
     if symmetry.turns:  # Matching misses many such objects.
@@ -99,7 +97,7 @@ def learn_from_examples(
 def _with_own_finds(given: Images, matched: Images, model: NetworkModel) -> Images:
     def filled(index: int) -> LabelledImage:
         found = model.search(given.pyramid(index), Search(min_confidence=POSSIBLE))
-        return with_finds(matched[index], found, LIKELY, POSSIBLE)
+        return with_finds(matched[index], found)
 
     return given.changed(given[i] if given[i].complete else filled(i) for i in range(len(given)))
 
@@ -131,8 +129,9 @@ def _untrained(
     )
 
 
-def _training_set(images: Images, symmetry: Symmetry) -> TrainingSet:
+def _training_set(images: Images, symmetry: Symmetry, share: float) -> TrainingSet:
     if any(len(each.rejected) for each in images.dataset.images):
         symmetry = replace(symmetry, mirror=False)  # A lookalike may be a mirror image.
     # A match has its proposal's angle, which says little of a squarish object's.
-    return TrainingSet(images, symmetry, Folds.none(len(images)), rough_guesses=images.oriented)
+    rough, folds = images.oriented, Folds.none(len(images))
+    return TrainingSet(images, symmetry, folds, labelled_share=share, rough_guesses=rough)

@@ -10,7 +10,7 @@ from hogdet.detection.candidates import Candidates
 from hogdet.detection.networks.model import NetworkModel
 from hogdet.detection.nms import Suppression
 from hogdet.detection.search import Search
-from hogdet.learn.calibration import Calibration
+from hogdet.learn.calibration import Calibration, Prior
 from hogdet.training.data.images import Images
 from hogdet.training.held_out import HeldOut, in_fold, verified
 from hogdet.training.networks.descent import Schedule
@@ -24,12 +24,12 @@ from hogdet.training.recipe import NetworkRecipe
 from hogdet.training.workers import Workers
 
 PROPOSER_STEPS = 0.7  # For each of the verifier's, which take three times as long.
-RATE = 0.02
+RATE = 0.015
 # Training sees more proposals than detection will.
 TRAINING_FLOOR, TRAINING_BUDGET, SPARE_LOOKS = -5.6, 4.0, 72
 IMAGES_TO_SCAN, STEPS_AN_IMAGE = 2500, 3  # So many are scanned, or more in a long training.
-LOGIT_PULL = 1.0  # Logits are nearly calibrated, so a few images move them little.
-UNSEEN_IMAGES = 1.5
+# Logits mean much the same on any set, and a few held-out images mislead more than they tell.
+LOGIT_PRIOR = Prior(intercept=-0.5, pull=25.0, class_pull=50.0)
 
 
 class NetworkLearner:
@@ -80,7 +80,8 @@ class NetworkLearner:
         self.model = replace(self.model, verifier=verifier)
 
     def training_set(self, without: int = -1) -> TrainingSet:
-        return TrainingSet(self.images, self.plan.symmetry, self.plan.folds, without)
+        plan = self.plan
+        return TrainingSet(self.images, plan.symmetry, plan.folds, without, plan.labelled_share)
 
     def learn_to_propose(self, examples: TrainingSet, share: float) -> Weighted:
         """Returns the new proposals."""
@@ -117,7 +118,7 @@ class NetworkLearner:
     @staticmethod
     def judged(held_out: HeldOut) -> HeldOut:
         """As the result of a network, for calibration."""
-        return held_out._replace(pull=LOGIT_PULL, unseen_images=UNSEEN_IMAGES)
+        return held_out._replace(prior=LOGIT_PRIOR)
 
     def schedule(self, stage: str, share: float) -> Schedule:
         steps = max(round(share * self.steps), 1)

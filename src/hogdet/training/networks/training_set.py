@@ -14,9 +14,8 @@ from hogdet.training.data.images import CROWDING, Images
 from hogdet.training.data.poses import Symmetry
 from hogdet.training.data.views import Views
 
-UNLABELLED_PULL = 0.1  # Where labels are missing, no background is pulled down harder than this.
 # Guessed objects are drawn at most so often for each labelled one.
-GUESSES_A_LABEL, ROUGH_GUESSES_A_LABEL = 4.0, 0.5
+GUESSES_A_LABEL, ROUGH_GUESSES_A_LABEL = 2.0, 0.5
 
 
 class Weighted(NamedTuple):
@@ -40,6 +39,7 @@ class TrainingSet:
         symmetry: Symmetry,
         folds: Folds,
         without: int = -1,
+        labelled_share: float = 1.0,
         *,
         rough_guesses: bool = False,
     ) -> None:
@@ -50,8 +50,8 @@ class TrainingSet:
         guesses = ROUGH_GUESSES_A_LABEL if rough_guesses else GUESSES_A_LABEL
         self.objects = self.weighted(image, boxes, _object_weights(images, guesses))
         partial = [image.complete is False for image in images.dataset.images]
-        self.most_pull = np.where(partial, UNLABELLED_PULL, 1)
-        """On the background of each image."""
+        self.most_pull = np.where(partial, labelled_share, 1)
+        """On the background of each image. The fewer objects have a label, the less is it sure."""
         self.is_slanted = symmetry.rotation > 0 and not images.oriented
         """Whether upright boxes are turned by more than quarters, for which their slant matters."""
         self._taught = np.flatnonzero([folds.in_image(i) != [without] for i in range(len(images))])

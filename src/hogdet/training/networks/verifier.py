@@ -66,9 +66,7 @@ def sampler(
 ) -> Callable[[int], Minibatches]:
     """Draws so many fresh samples, and most often the proposals that were last got wrong."""
     classes, least = len(training_set.images.dataset.class_names), _least_size(training_set)
-    weights = np.append(
-        0.5 * proposals.weights, 0
-    )  # Minibatches that are no proposal write the last.
+    weights = np.append(0.5 * proposals.weights, 0)  # The last is for samples of no proposal.
     proposals = proposals._replace(weights=weights[:-1])
 
     def draw(count: int) -> Minibatches:
