@@ -35,7 +35,7 @@ class Estimate(NamedTuple):
     partial: float
     """The probability that many objects have no label."""
     share: float
-    """The expected share that have one, if so."""
+    """The share that have one, if so."""
 
 
 def estimate_share(held_out: HeldOut, suppression: Suppression) -> Estimate:
@@ -54,9 +54,9 @@ def estimate_share(held_out: HeldOut, suppression: Suppression) -> Estimate:
     likelihood = (np.exp(total - total.max()) * _PRIOR).sum(axis=(1, 2)) + 1e-300
     few = _SHARES < NEARLY_ALL
     partial, complete = PARTIAL_ODDS * likelihood[few].mean(), likelihood[~few].mean()
-    return Estimate(
-        float(partial / (partial + complete)), float(np.average(_SHARES, weights=likelihood))
-    )
+    # Too low a share multiplies the count, so the higher ones weigh more.
+    share = np.average(_SHARES, weights=likelihood * _SHARES)
+    return Estimate(float(partial / (partial + complete)), float(share))
 
 
 def _marked(

@@ -36,7 +36,7 @@ from hogdet.training.workers import Workers
 # On eight sets, twice the samples gain a point of F1, and a round on the model's own finds none.
 PROPOSER_STEPS, VERIFIER_STEPS, BATCH = 15, 24, 32
 PROPOSER_RATE, VERIFIER_RATE, WEIGHT_DECAY = 0.03, 0.02, 0.03
-LABELLED_SHARE = 0.1  # Of the objects in a picture that is not complete.
+PULL = 0.1  # On the background of a picture that may hold more objects.
 FLOOR = -5.6  # A proposer that has seen so little gets more tries.
 SHORTLIST = Shortlist(budget=6.0, looks_an_image=24.0, looks_an_object=3.0)
 TURNING = 2.0
@@ -68,7 +68,7 @@ def learn_from_examples(
         return replace(model, proposer=proposer)
 
     def taught(model: NetworkModel, labelled: Images) -> NetworkModel:
-        known = _training_set(labelled, symmetry, LABELLED_SHARE)
+        known = _training_set(labelled, symmetry, PULL)
         model = taught_to_propose(model, known)
         hits = {
             index: SHORTLIST.best(
@@ -86,7 +86,7 @@ def learn_from_examples(
         )
         return replace(model, verifier=verifier)
 
-    model = taught_to_propose(model, _training_set(images, symmetry, LABELLED_SHARE / effort**2))
+    model = taught_to_propose(model, _training_set(images, symmetry, PULL / effort**2))
     matched = with_matches(images, model, symmetry, random)
     model = taught(model, matched)
     if symmetry.turns:  # Matching misses many such objects.
@@ -129,9 +129,9 @@ def _untrained(
     )
 
 
-def _training_set(images: Images, symmetry: Symmetry, share: float) -> TrainingSet:
+def _training_set(images: Images, symmetry: Symmetry, pull: float) -> TrainingSet:
     if any(len(each.rejected) for each in images.dataset.images):
         symmetry = replace(symmetry, mirror=False)  # A lookalike may be a mirror image.
     # A match has its proposal's angle, which says little of a squarish object's.
-    rough, folds = images.oriented, Folds.none(len(images))
-    return TrainingSet(images, symmetry, folds, labelled_share=share, rough_guesses=rough)
+    folds = Folds.none(len(images))
+    return TrainingSet(images, symmetry, folds, pull=pull, rough_guesses=images.oriented)

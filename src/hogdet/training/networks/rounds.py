@@ -80,8 +80,8 @@ class NetworkLearner:
         self.model = replace(self.model, verifier=verifier)
 
     def training_set(self, without: int = -1) -> TrainingSet:
-        plan = self.plan
-        return TrainingSet(self.images, plan.symmetry, plan.folds, without, plan.labelled_share)
+        pull = math.sqrt(self.plan.labelled_share)  # With less, a weak model's guesses run away.
+        return TrainingSet(self.images, self.plan.symmetry, self.plan.folds, without, pull)
 
     def learn_to_propose(self, examples: TrainingSet, share: float) -> Weighted:
         """Returns the new proposals."""

@@ -39,19 +39,22 @@ class TrainingSet:
         symmetry: Symmetry,
         folds: Folds,
         without: int = -1,
-        labelled_share: float = 1.0,
+        pull: float = 1.0,
         *,
         rough_guesses: bool = False,
     ) -> None:
-        """Everything but the fold `without`. Rough guesses teach the verifier no offsets."""
+        """Everything but the fold `without`. Rough guesses teach the verifier no offsets.
+
+        pull: the largest error that a partial picture's background can have, as it may be objects.
+        """
         self.images, self.symmetry, self._folds, self._without = images, symmetry, folds, without
         image, boxes, _ = images.objects
         self.rough_guesses = rough_guesses
         guesses = ROUGH_GUESSES_A_LABEL if rough_guesses else GUESSES_A_LABEL
         self.objects = self.weighted(image, boxes, _object_weights(images, guesses))
         partial = [image.complete is False for image in images.dataset.images]
-        self.most_pull = np.where(partial, labelled_share, 1)
-        """On the background of each image. The fewer objects have a label, the less is it sure."""
+        self.most_pull = np.where(partial, pull, 1)
+        """On the background of each image."""
         self.is_slanted = symmetry.rotation > 0 and not images.oriented
         """Whether upright boxes are turned by more than quarters, for which their slant matters."""
         self._taught = np.flatnonzero([folds.in_image(i) != [without] for i in range(len(images))])
