@@ -25,7 +25,9 @@ CHANGES = {
     "A window of 1.85 boxes": {f"{NETWORKS}.plan.CONTEXT": 1.85},
     "Cells of 4 pixels only": {f"{NETWORKS}.plan.LARGE": np.inf},
     "Twice the proposer's steps": {f"{NETWORKS}.rounds.PROPOSER_STEPS": 1.4},
-    "Twice the learning rate": {f"{NETWORKS}.rounds.RATE": 0.04},
+    "Twice the learning rate": {f"{NETWORKS}.rounds.RATE": 0.03},
+    "Muon on whole layers": {"learn.optimiser.GROUP": 384},
+    "Hidden biases as fast as the last layer": {"learn.optimiser.HIDDEN_BIAS_SHARE": 0.5},
 }
 
 
