@@ -69,7 +69,7 @@ def describe(result: Result) -> None:
         lines[0] += "; " + ", ".join(f"{name}: {n}" for name, n in result.verdict.zones.items())
     shapes = [""] * len(found)
     if found.corners is not None:
-        shape = "  {:.1f} x {:.1f} at {:.0f} degrees".format
+        shape = "  {:.1f} x {:.1f} at {:z.0f} degrees".format
         shapes = [*map(shape, found.length, found.width, found.angle)]
     rows = zip(found.class_name, found.confidence, found.xyxy, shapes, strict=True)
     for name, confidence, box, measures in rows:

@@ -85,10 +85,12 @@ def _score(plan: Plan, held_out: HeldOut, evaluation: Evaluation) -> str:
         f"Score ({_how_scored(plan, held_out)}): "
         f"AP50 {100 * evaluation.ap50:.1f}, F1 {100 * evaluation.f1:.1f}"
     )
+    if any(image.complete is False for image in held_out.truth):
+        score += ". That is too low, as an object with no label counts as a false alarm"
     if evaluation.recall >= 0.5:
         return score
     return (
-        f"{score}\nWARNING: that trial found only {100 * evaluation.recall:.0f}% of those objects. "
+        f"{score}\nWARNING: that trial missed {1 - evaluation.recall:.0%} of those objects. "
         "Check the labels with `hogdet show`, try the model on other images, and label more."
     )
 
