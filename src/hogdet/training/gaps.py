@@ -31,7 +31,7 @@ from hogdet.training.workers import Workers
 # low, as its model has seen the labels. After the survey, only a weak model leaves real doubt, and
 # its guesses would be mostly wrong.
 WORTH_A_SURVEY, CONVINCING = 0.02, 0.75
-FIRST_GUESS = 0.05  # Of the share of the objects that have a label.
+FIRST_GUESS = 0.01  # Of the share of the objects that have a label.
 SURVEY_SHARE, FEWEST_STEPS = 0.25, 40  # Of training's steps, for each half.
 
 
