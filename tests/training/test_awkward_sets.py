@@ -18,7 +18,7 @@ def labelled(seeds, names, count, **options):
     return Dataset.from_arrays(images, [each[:count] for each in boxes], **options)
 
 
-@pytest.mark.parametrize(("pictures", "count"), [(1, 1), (1, 5), (5, 4)])
+@pytest.mark.parametrize(("pictures", "count"), [(1, 1), (1, 3), (1, 5), (3, 2), (5, 4)])
 def test_the_unlabelled_rest_of_a_crowd_is_not_learned_as_background(pictures, count):
     detector = hogdet.train(labelled(range(pictures), ["kite"] * 35, count))
     assert "Labels: partial" in detector.summary()

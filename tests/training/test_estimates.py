@@ -46,6 +46,15 @@ def test_the_false_alarms_of_a_weak_model_are_not_missing_labels(usual_logit, sp
     assert estimate(1, usual_logit, spread).partial < 0.3
 
 
+def test_a_lone_picture_is_sooner_taken_for_partial():
+    def prior(pictures):
+        truth = Dataset.from_arrays([np.zeros((400, 400), np.uint8)] * pictures, [GRID] * pictures)
+        nothing = [Candidates.of(GRID[:1], np.array([-9.0]))] * pictures
+        return estimate_share(HeldOut(list(truth.images), nothing), Suppression()).partial
+
+    assert (prior(1), prior(10)) == pytest.approx((0.6, 0.375))
+
+
 def test_calibration_sees_through_missing_labels():
     random = np.random.default_rng(0)
     scores = random.normal(0, 3, 5000)

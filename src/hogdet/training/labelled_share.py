@@ -18,7 +18,9 @@ from hogdet.learn.calibration import sigmoid
 from hogdet.training.data.images import outlines_in
 from hogdet.training.held_out import HeldOut
 
-PARTIAL_ODDS = 0.5  # Before any evidence.
+# Before any evidence: these odds, and one more over the number of pictures, since whoever labels
+# only one or two is often just pointing at examples.
+PARTIAL_ODDS = 0.5
 NEARLY_ALL = 0.9  # Careful people also miss a few, which does no harm.
 MOST_IMAGES, MOST_DETECTIONS, LEAST_LOGIT = 60, 400, -5.0
 
@@ -52,8 +54,8 @@ def estimate_share(held_out: HeldOut, suppression: Suppression) -> Estimate:
         best = fits.max(axis=2, keepdims=True)
         total += np.log(np.exp(fits - best) @ _STRAYING) + best
     likelihood = (np.exp(total - total.max()) * _PRIOR).sum(axis=(1, 2)) + 1e-300
-    few = _SHARES < NEARLY_ALL
-    partial, complete = PARTIAL_ODDS * likelihood[few].mean(), likelihood[~few].mean()
+    few, odds = _SHARES < NEARLY_ALL, PARTIAL_ODDS + 1 / max(len(pairs), 1)
+    partial, complete = odds * likelihood[few].mean(), likelihood[~few].mean()
     # Too low a share multiplies the count, so the higher ones weigh more.
     share = np.average(_SHARES, weights=likelihood * _SHARES)
     return Estimate(float(partial / (partial + complete)), float(share))
