@@ -22,13 +22,13 @@ def labelled(seeds, names, count, **options):
 def test_the_unlabelled_rest_of_a_crowd_is_not_learned_as_background(pictures, count):
     detector = hogdet.train(labelled(range(pictures), ["kite"] * 35, count))
     assert "Labels: partial" in detector.summary()
-    assert "That is too low" in detector.summary()
+    assert "counted as false alarms" in detector.summary()
     assert detector.evaluate(labelled([9], ["kite"] * 35, 35)).f1 >= 0.9
 
 
 def test_complete_labels_are_taken_at_their_word(kites):
     assert "Labels: complete (judged from the images)" in kites.summary()
-    assert "That is too low" not in kites.summary()
+    assert "counted as false alarms" not in kites.summary()
     detector = hogdet.train(labelled([0], ["kite"] * 35, 3), complete=True, recipe=QUICK)
     assert "Labels: complete (as told)" in detector.summary()
 

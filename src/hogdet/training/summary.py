@@ -86,7 +86,7 @@ def _score(plan: Plan, held_out: HeldOut, evaluation: Evaluation) -> str:
         f"AP50 {100 * evaluation.ap50:.1f}, F1 {100 * evaluation.f1:.1f}"
     )
     if any(image.complete is False for image in held_out.truth):
-        score += ". That is too low, as an object with no label counts as a false alarm"
+        score += ". Objects with no label may have counted as false alarms"
     if evaluation.recall >= 0.5:
         return score
     return (
