@@ -173,3 +173,15 @@ def test_a_batch_and_a_labelled_set_take_their_bands(tmp_path, path):
         assert result.detections.xyxy.tolist() == boxes
     (tmp_path / "a.txt").write_text("0 .5 .5 .2 .2")
     assert np.array_equal(read_dataset(tmp_path, bands=(5, 6, 7)).images[0].pixels(), square_at(20))
+
+
+def test_an_aperio_slide_is_one_picture(path):
+    slide = np.tile(BANDS[..., :3], (4, 4, 1))
+    options = {"description": "Aperio Image Library", "metadata": None}
+    with tifffile.TiffWriter(path) as file:  # Neither smaller copy is marked as one.
+        file.write(slide, tile=(16, 16), **options)
+        file.write(slide[::4, ::4], **options)
+        file.write(slide[::2, ::2], tile=(16, 16), **options)
+        file.write(slide[:20, :20], subfiletype=1, **options)
+    assert np.array_equal(read_image(path), slide)
+    assert len(list(read_pages(path))) == 1

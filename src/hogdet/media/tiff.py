@@ -71,7 +71,9 @@ class Tiff:
             return
         for index in range(len(self._file.pages)):
             page = self._file.pages[index].aspage()
-            if not (index and _is_aid(page)):
+            # An Aperio slide does not mark its smaller copies.
+            is_copy = self._file.is_svs and page.shape != self._file.pages.first.shape
+            if not (index and (is_copy or _is_aid(page))):
                 yield partial(self._page_pixels, page, index)
         self._check_last_page()
 
