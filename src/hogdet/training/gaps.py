@@ -28,9 +28,9 @@ from hogdet.training.recipe import NetworkRecipe, Recipe
 from hogdet.training.workers import Workers
 
 # The probabilities of partial labels from which to look closer, and to act. The first estimate runs
-# low, as its model has seen the labels. After the survey, only a weak model leaves real doubt, and
-# its guesses would be mostly wrong. In 408 runs on ten sets, no survey found real gaps below 0.05.
-WORTH_A_SURVEY, CONVINCING = 0.04, 0.75
+# low, as its model has seen the labels. On ten sets, acting only from 0.75 cost partial labels
+# two points of F1 at four pictures, and spared whole ones a third of a point.
+WORTH_A_SURVEY, CONVINCING = 0.04, 0.5
 FIRST_GUESS = 0.01  # Of the share of the objects that have a label.
 SURVEY_SHARE, FEWEST_STEPS = 0.25, 40  # Of training's steps, for each half.
 FEWEST_TO_HALVE = 4  # Pictures. With ten, searching by example loses up to 32 points of F1.
