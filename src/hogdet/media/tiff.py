@@ -71,9 +71,7 @@ class Tiff:
             return
         for index in range(len(self._file.pages)):
             page = self._file.pages[index].aspage()
-            # An Aperio slide does not mark its smaller copies.
-            is_copy = self._file.is_svs and page.shape != self._file.pages.first.shape
-            if not (index and (is_copy or _is_aid(page))):
+            if not (index and _is_aid(page)):
                 yield partial(self._page_pixels, page, index)
         self._check_last_page()
 
@@ -139,7 +137,9 @@ class Tiff:
 
 def _is_aid(page_or_stack: Any) -> bool:
     page = page_or_stack.keyframe
-    return bool(page.is_reduced or page.is_mask)
+    # An Aperio slide does not mark its smaller copies.
+    is_copy = page.parent.is_svs and page.shape != page.parent.pages.first.shape
+    return bool(page.is_reduced or page.is_mask or is_copy)
 
 
 def _has_bands_last(stack: Any) -> bool:
